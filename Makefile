@@ -1,0 +1,60 @@
+# make            the libraries, in build/
+# make SM=89      the same for other GPUs
+# make ptx-reset  move edited PTX files to ptx/backup and generate them afresh
+
+SM ?= 80 90a
+BUILD ?= build
+PYTHON ?= python3
+CFLAGS ?= -O2 -g
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+.DELETE_ON_ERROR:
+.PHONY: all generate ptx-reset clean
+export SM
+
+GEN := $(BUILD)/gen
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
+COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Iloader -I$(GEN) -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+SYSTEM_LIBS := -ldl -lpthread -lm
+
+all: $(BUILD)/libptxelem.a $(BUILD)/libptxelem.so
+
+# The generator knows best what is out of date, and touches nothing else, so it runs once before every build.
+ifneq ($(filter-out clean ptx-reset,$(or $(MAKECMDGOALS),all)),)
+include $(GEN)/units.mk
+ifndef MAKE_RESTARTS
+$(GEN)/units.mk: generate ;
+endif
+endif
+
+generate:
+	@$(PYTHON) -m codegen generate --sm "$$SM" --out $(GEN)
+
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard loader/*/*.c)) $(UNITS:%=$(GEN)/%.o)
+
+$(BUILD)/loader/%.o: loader/%.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(LIBRARY_FLAGS) -c $< -o $@
+
+$(GEN)/%.o: $(GEN)/%.c $(GEN)/%.lines
+	@echo "CC $<"
+	@$(COMPILE) $(LIBRARY_FLAGS) -g0 -Wa,-I$(GEN) -c $< -o $@
+
+$(BUILD)/libptxelem.a: $(OBJECTS) $(GEN)/units.mk
+	@echo "AR $@"
+	@rm -f $@ && $(AR) qcs $@ $(OBJECTS)
+
+$(BUILD)/libptxelem.so: $(OBJECTS) $(GEN)/units.mk
+	@echo "LD $@"
+	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $(OBJECTS) $(SYSTEM_LIBS) -o $@
+
+ptx-reset:
+	@$(PYTHON) -m codegen reset
+	@$(MAKE) all
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,122 @@
+"""One run of the generator: every unit's PTX and C, in parallel, skipping the units whose inputs are unchanged."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
+from pathlib import Path
+
+from . import catalog, ptxfiles
+from .embed import Image, LinePool
+from .kernel import Family, Kernel, Unit
+from .ptxfiles import write_if_changed
+from .render import TEMPLATES, render_c, render_kernel, templates_behind
+from .signature import DIVISOR, records_in
+from .targets import PORTABLE, Target
+
+_PACKAGE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Settings:
+    targets: tuple[Target, ...]
+    ptx: Path
+    out: Path
+
+    def files_of(self, family: Family, unit: Unit) -> list[tuple[Kernel, Target, Path]]:
+        return [
+            (kernel, target, self.ptx / str(target) / family.name / f"{kernel.name}.ptx")
+            for kernel in unit.kernels
+            for target in self.targets
+            if kernel.needs(target)
+        ]
+
+
+@cache
+def _content(path: Path) -> bytes:
+    return path.read_bytes()
+
+
+@cache
+def _python_behind(family_name: str) -> list[Path]:
+    """Families build on each other in one direction, so those after this one in the catalog cannot affect it."""
+    names = [family.name for family in catalog.families()]
+    later = set(names[names.index(family_name) + 1 :])
+    return [path for path in _PACKAGE.rglob("*.py") if not later & set(path.relative_to(_PACKAGE).parts)]
+
+
+def _fingerprint(settings: Settings, family: Family, unit: Unit) -> str:
+    """Changes whenever anything does that the unit's output depends on."""
+    templates = {kernel.template for kernel in unit.kernels}
+    templates |= {template for kernel in unit.kernels for template, _ in kernel.macros.values()}
+    sources = {*_python_behind(family.name), TEMPLATES / "c" / unit.template, TEMPLATES / "c" / "unit.c.j2"}
+    sources = sources.union(*(templates_behind(template, PORTABLE) for template in templates))
+
+    state = hashlib.sha256(repr(settings).encode())
+    for source in sorted(sources):
+        state.update(_content(source))
+    for _, _, path in settings.files_of(family, unit):
+        state.update(path.read_bytes() if path.exists() else b"missing")
+    return state.hexdigest()
+
+
+def _build_unit(settings: Settings, family_index: int, unit_index: int) -> list[str]:
+    """Gives the unit's warnings. They are kept with the fingerprint, so that they last as long as their cause."""
+    family = catalog.families()[family_index]
+    unit = family.units[unit_index]
+    source, blob, record = (settings.out / f"{unit.name}.{suffix}" for suffix in ("c", "lines", "state"))
+    if source.exists() and blob.exists() and record.exists():
+        fingerprint, *warnings = record.read_text(encoding="utf-8").splitlines()
+        if fingerprint == _fingerprint(settings, family, unit):
+            return warnings
+
+    pool, warnings = LinePool(), []
+    images: dict[str, list[Image]] = {}
+    for kernel, target, path in settings.files_of(family, unit):
+        text, warning = ptxfiles.settle(path, kernel, render_kernel(kernel, target))
+        warnings += [warning] if warning else []
+        images.setdefault(kernel.name, []).append(pool.add(text, target, portable=target == settings.targets[-1]))
+    write_if_changed(blob, pool.pack())
+    write_if_changed(source, render_c(unit.template, family=family, unit=unit, images=images, **unit.context).encode())
+    write_if_changed(record, "\n".join([_fingerprint(settings, family, unit), *warnings]).encode())
+    return warnings
+
+
+def _write_shared_files(settings: Settings, families: Iterable[Family]) -> None:
+    files = {"arguments.h": render_c("arguments.h.j2", name="", records=[DIVISOR], constants={})}
+    for family in families:
+        records = [record for record in records_in(*family.arguments) if record is not DIVISOR]
+        files[f"{family.name}_arguments.h"] = render_c(
+            "arguments.h.j2", name=family.name, records=records, constants=family.constants
+        )
+    kernels = {
+        kernel.name: None
+        for family in families
+        for unit in family.units
+        for kernel, _, _ in settings.files_of(family, unit)
+    }
+    files["catalog.h"] = render_c("catalog.h.j2", families=families, kernels=kernels)
+    for name, text in files.items():
+        write_if_changed(settings.out / name, text.encode())
+
+
+def generate(settings: Settings) -> list[str]:
+    """Gives the warnings."""
+    families = catalog.families()
+    places = [(f, u) for f, family in enumerate(families) for u in range(len(family.units))]
+    with ProcessPoolExecutor() as workers:
+        by_unit = list(workers.map(_build_unit, repeat(settings), *zip(*places)))
+    _write_shared_files(settings, families)
+
+    wanted = [path for family in families for unit in family.units for _, _, path in settings.files_of(family, unit)]
+    stale = ptxfiles.remove_stale(
+        settings.ptx, {settings.ptx / str(target) for target in settings.targets}, set(wanted)
+    )
+    write_if_changed(settings.out / "ptx_files.txt", "".join(f"{path}\n" for path in wanted).encode())
+    units = " ".join(unit.name for family in families for unit in family.units)
+    write_if_changed(settings.out / "units.mk", f"UNITS := {units}\n".encode())
+    return [warning for warnings in by_unit for warning in warnings] + stale

@@ -1,0 +1,12 @@
+"""Which kernels exist: one package per family."""
+
+from functools import cache
+
+from ..kernel import Family
+from . import map as map_family
+
+
+@cache
+def families() -> list[Family]:
+    """In order: a family may build on those before it."""
+    return [map_family.family()]

@@ -1,0 +1,119 @@
+"""The arguments of the map kernels: what loader/map fills in and templates/map reads."""
+
+from enum import IntEnum
+
+from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U8, U32, U64, Array, Field, Record
+
+MAX_OPERANDS = 16
+MAX_TERMS = 15  # one for each axis after the first
+MAX_LIST_ITEMS = 240
+LIST_ITEM_BYTES = 8  # of parameters, besides its operands
+LIST_TABLE_BYTES = MAX_PARAMETER_BYTES - 256  # leaves room for the other parameters and for alignment
+
+
+class Mode(IntEnum):
+    """Where an operand is. The last two are flags."""
+
+    TENSOR = 0
+    IMMEDIATE = 1  # for an output: it was left out
+    ELEMENT = 2  # one element in memory
+    OTHER = 3  # one value in memory, of the operand's other type
+    CONJUGATE = 4
+    STAGED = 8  # a tensor that the tiled kernel passes through shared memory
+
+
+SOURCE = Record(
+    "pxe_map_source",
+    (
+        Field("value", U64, "an address, or the bits of an immediate"),
+        Field("imaginary", U64, "the second half of a c128 immediate"),
+        Field("mode", U32, ", ".join(f"{mode.value} {mode.name.lower()}" for mode in Mode)),
+    ),
+)
+
+TERM = Record(
+    "pxe_map_term",
+    (Field("period", DIVISOR, "indices between the starts of two runs"), Field("jump", S32, "added at each start")),
+)
+
+WALK = Record(
+    "pxe_map_walk",
+    (
+        Field("origin", S32, "index i is at offset origin + i*step + the sum of (i / period)*jump, in elements"),
+        Field("step", S32),
+        Field("row", U32, "the first period, within which offsets are evenly spaced"),
+        Field(
+            "wide_limit", U32, "a vector that starts below this offset lies in aligned vectors of the operand's span"
+        ),
+        Field("later_terms", U32, "the terms in use after the first"),
+        Field("terms", Array(TERM, MAX_TERMS)),
+    ),
+)
+
+LINES = Record(
+    "pxe_map_lines",
+    (
+        Field("length", U32, "indices in a line: a run over which the first output is contiguous"),
+        Field("slots", U32, "threads for a line, or for a tile's part of it"),
+        Field("by_slots", DIVISOR),
+        Field("head_mask", U32, "lanes - 1 to start a line's vectors at the output's alignment, or 0"),
+    ),
+)
+
+TILES = Record(
+    "pxe_map_tiles",
+    (
+        Field("extent_x", U32, "the output's order is (x, y, z), fastest first; a staged input's is (y, x, z)"),
+        Field("extent_y", U32),
+        Field("tile_x", U32),
+        Field("tile_y", U32),
+        Field("by_tile_y", DIVISOR),
+        Field("count_x", U32, "tiles along x"),
+        Field("by_count_x", DIVISOR),
+        Field("count_y", U32),
+        Field("by_count_y", DIVISOR),
+        Field("halo", U32, "values of x staged before the tile, for lines that start early"),
+        Field("pad", U32, "vectors of shared memory left free after every `lanes` values of x"),
+        Field("staged_vectors", U32, "per tile and staged input"),
+        Field("line_rows", U32, "values of y in a line: 1, or all of the tile's when it spans x"),
+        Field("width", U32, "a line goes on to the next y after this many indices"),
+        Field("by_width", DIVISOR),
+        Field("slots", U32, "per tile"),
+    ),
+)
+
+_COUNT = Field("count", U32, "elements")
+_SOURCES = Field("sources", Array(SOURCE, MAX_OPERANDS), "where it is")
+
+FLAT = Record("pxe_map_flat", (_COUNT, _SOURCES))
+
+STRIDED = Record(
+    "pxe_map_strided",
+    (
+        _COUNT,
+        _SOURCES,
+        Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
+        Field("lines", LINES, "how threads are dealt out"),
+        Field("slots", U32, "threads with work"),
+        Field("tiles", TILES, "how blocks are dealt out"),
+        Field("stages", Array(U32, MAX_OPERANDS), "where in shared memory it is staged"),
+    ),
+)
+
+
+def _per_operand(item: Array) -> Array:
+    return Array(item, MAX_OPERANDS)
+
+
+LIST = Record(
+    "pxe_map_list",
+    (
+        Field("items", U32, "in this launch"),
+        Field("follows", U32, "1 if the launch before this one has other items of the same lists"),
+        Field("first_blocks", Array(U32, MAX_LIST_ITEMS), "each item's first block"),
+        Field("counts", Array(U32, MAX_LIST_ITEMS), "each item's elements"),
+        Field("values", _per_operand(Array(U64, MAX_LIST_ITEMS)), "each item's address, or the bits of an immediate"),
+        Field("imaginaries", _per_operand(Array(U64, MAX_LIST_ITEMS)), "the second halves of c128 immediates"),
+        Field("modes", _per_operand(Array(U8, MAX_LIST_ITEMS)), SOURCE.fields[-1].doc),
+    ),
+)

@@ -1,0 +1,188 @@
+"""What a catalog row says about an elementwise operation, and the typed cells that follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+from ...dtypes import F32, F64, FLOATS, MASK, DType, Value
+from .arguments import Mode
+
+VECTOR_BYTES = 16  # the widest access that a thread can make
+
+
+class Role(Enum):
+    OUTPUT = "output"
+    INPUT = "input"  # a tensor that broadcasts to the outputs' shape, or one value
+    SCALAR = "scalar"  # always one value
+
+
+@dataclass(frozen=True)
+class Argument:
+    """`name`, with `?` if it may be NULL, and `:U` or `:mask` if its type is not the operation's main one."""
+
+    name: str
+    role: Role
+    optional: bool
+    type_key: str
+
+    @staticmethod
+    def parse(text: str, role: Role) -> Argument:
+        name, _, type_key = text.partition(":")
+        return Argument(name.rstrip("?"), role, name.endswith("?"), type_key or "T")
+
+
+@dataclass(frozen=True)
+class Operand:
+    """An argument as one kernel sees it."""
+
+    name: str
+    index: int  # among the operation's arguments
+    role: Role
+    optional: bool
+    dtype: DType
+    lanes: int  # elements per thread
+    widened: bool  # an immediate arrives in f32 and not in the narrow element type
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.role is Role.SCALAR
+
+    @property
+    def other(self) -> DType | None:
+        """A second type that a single value in device memory may have."""
+        return other_type(self.dtype, self.role, widened=self.widened)
+
+    @property
+    def bytes(self) -> int:
+        """Of one thread's vector."""
+        return self.lanes * self.dtype.size
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The 32-bit registers that hold the vector as it is in memory."""
+        return [f"%{self.name}_word{n}" for n in range(max(1, self.bytes // 4))]
+
+    @cached_property
+    def values(self) -> list[Value]:
+        """The registers that hold the vector's elements for arithmetic."""
+        if self.is_scalar:
+            return [Value(f"%{self.name}", self.dtype)]
+        return [Value(f"%{self.name}_{lane}", self.dtype) for lane in range(self.lanes)]
+
+
+def other_type(dtype: DType, role: Role, *, widened: bool) -> DType | None:
+    if role is Role.OUTPUT:
+        return None
+    if widened or (dtype is F64 and role is Role.SCALAR):
+        return F32
+    return dtype.part if dtype.is_complex and role is Role.SCALAR else None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """An operation at one choice of types. It has one kernel per variant."""
+
+    name: str
+    compute: DType
+    operands: tuple[Operand, ...]
+
+    Mode = Mode  # for the templates
+
+    def _with_role(self, *roles: Role) -> list[Operand]:
+        return [operand for operand in self.operands if operand.role in roles]
+
+    @cached_property
+    def outputs(self) -> list[Operand]:
+        return self._with_role(Role.OUTPUT)
+
+    @cached_property
+    def inputs(self) -> list[Operand]:
+        return self._with_role(Role.INPUT)
+
+    @cached_property
+    def tensors(self) -> list[Operand]:
+        return self._with_role(Role.OUTPUT, Role.INPUT)
+
+    @cached_property
+    def sources(self) -> list[Operand]:
+        return self._with_role(Role.INPUT, Role.SCALAR)
+
+    @property
+    def lanes(self) -> int:
+        return self.operands[0].lanes
+
+    def values_at(self, lane: int) -> list[Value]:
+        return [operand.values[0 if operand.is_scalar else lane] for operand in self.operands]
+
+
+Types = tuple[DType, ...]  # (T,) or (T, U)
+
+
+def same_types(types: Types) -> Types:
+    return types
+
+
+def by_width(types: Types) -> Types:
+    return tuple(dtype.as_bits for dtype in types)
+
+
+def main_scalar_type(types: Types) -> DType | None:
+    return types[0]
+
+
+@dataclass(frozen=True)
+class Op:
+    """A catalog row. The public function takes the outputs, the inputs and the scalars, in that order."""
+
+    name: str
+    formula: str
+    macros: str  # templates/map/ops/<macros>.ptx.j2 has the macro: name(t, outputs..., inputs..., scalars...)
+    inputs: str
+    scalars: str = ""
+    outputs: str = "y"
+    types: Sequence[DType | Types] = FLOATS  # each choice of T, or of (T, U)
+    kernel_types: Callable[[Types], Types] = same_types  # choices that map to the same share their kernels
+    scalar_type: Callable[[Types], DType | None] = main_scalar_type  # None: these types take no scalars
+    rounds_immediates: bool = False  # to the element type, as a comparison needs. Otherwise they stay in f32.
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        groups = ((self.outputs, Role.OUTPUT), (self.inputs, Role.INPUT), (self.scalars, Role.SCALAR))
+        return [Argument.parse(text, role) for texts, role in groups for text in texts.split()]
+
+    @cached_property
+    def choices(self) -> list[Types]:
+        return [(choice,) if isinstance(choice, DType) else choice for choice in self.types]
+
+    def type_of(self, argument: Argument, types: Types) -> DType | None:
+        if argument.role is Role.SCALAR:
+            return self.scalar_type(types)
+        return {"T": types[0], "U": types[-1], "mask": MASK}[argument.type_key]
+
+    def is_widened(self, argument: Argument, types: Types) -> bool:
+        dtype = self.type_of(argument, self.kernel_types(types))
+        rounded = self.rounds_immediates and argument.role is Role.INPUT
+        return dtype is not None and dtype.is_narrow and argument.role is not Role.OUTPUT and not rounded
+
+    def cell_for(self, choice: Types) -> Cell:
+        types = self.kernel_types(choice)
+        typed = [(index, argument, self.type_of(argument, types)) for index, argument in enumerate(self.arguments)]
+        widest = max(dtype.size for _, argument, dtype in typed if dtype and argument.role is not Role.SCALAR)
+        operands = tuple(
+            Operand(
+                argument.name,
+                index,
+                argument.role,
+                argument.optional,
+                dtype,
+                lanes=1 if argument.role is Role.SCALAR else VECTOR_BYTES // widest,
+                widened=self.is_widened(argument, choice),
+            )
+            for index, argument, dtype in typed
+            if dtype
+        )
+        name = "_".join([self.name, "_to_".join(dtype.name for dtype in reversed(types))])
+        return Cell(name, types[0].compute, operands)

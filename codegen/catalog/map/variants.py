@@ -1,0 +1,117 @@
+"""The four kernels of a cell, and the table that leads the loader from element types to them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...dtypes import C128, DType
+from ...kernel import Family, Kernel, Unit
+from ...signature import Place, Signature, arguments
+from .arguments import FLAT, LIST, LIST_ITEM_BYTES, LIST_TABLE_BYTES, MAX_LIST_ITEMS, MAX_OPERANDS, STRIDED, Mode
+from .op import Cell, Op, Types, other_type
+
+THREADS = 256
+
+
+def _kernel(op: Op, cell: Cell, variant: str, parameters: dict[str, Place], launch: str, requires: str) -> Kernel:
+    signature = Signature(parameters)
+    walks = {x.name: signature[f"{x.name}_walk"] for x in cell.tensors if f"{x.name}_walk" in parameters}
+    return Kernel(
+        name=f"{cell.name}_{variant}",
+        formula=op.formula,
+        template=f"map/{variant}.ptx.j2",
+        signature=signature,
+        threads=THREADS,
+        launch=launch,
+        requires=requires,
+        context={"cell": cell, "walks": walks},
+        macros={"formula": (f"map/ops/{op.macros}.ptx.j2", op.name)},
+    )
+
+
+def _sources(cell: Cell, struct: Place) -> dict[str, Place]:
+    return {"count": struct["count"]} | {f"{x.name}_source": struct["sources"][x.index] for x in cell.operands}
+
+
+def _walks(cell: Cell, struct: Place) -> dict[str, Place]:
+    return {"lines": struct["lines"]} | {f"{x.name}_walk": struct["walks"][x.index] for x in cell.tensors}
+
+
+def _flat(op: Op, cell: Cell) -> Kernel:
+    launch = f"a thread takes {cell.lanes} elements; the thread after the last whole vector takes what is left"
+    requires = "every tensor is dense and aligned to its vector; count <= 2^30"
+    return _kernel(op, cell, "flat", _sources(cell, arguments(FLAT)), launch, requires)
+
+
+def _strided(op: Op, cell: Cell) -> Kernel:
+    struct = arguments(STRIDED)
+    parameters = _sources(cell, struct) | {"slots": struct["slots"]} | _walks(cell, struct)
+    launch = f"a thread takes up to {cell.lanes} elements of one line"
+    return _kernel(op, cell, "strided", parameters, launch, "count and every operand's span <= 2^30 elements")
+
+
+def _tiled(op: Op, cell: Cell) -> Kernel:
+    struct = arguments(STRIDED)
+    stages = {f"{x.name}_stage": struct["stages"][x.index] for x in cell.inputs}
+    parameters = _sources(cell, struct) | {"tiles": struct["tiles"]} | _walks(cell, struct) | stages
+    launch = (
+        f"a block takes one tile, in vectors of {cell.lanes} elements, with dynamic shared memory for staged inputs"
+    )
+    return _kernel(op, cell, "tiled", parameters, launch, "count and every operand's span <= 2^30 elements")
+
+
+def _list_capacity(cell: Cell) -> int:
+    """The items whose descriptions fit in one launch's parameters."""
+    item_bytes = LIST_ITEM_BYTES + sum(9 + 8 * (x in cell.sources and x.dtype is C128) for x in cell.operands)
+    return min(MAX_LIST_ITEMS, LIST_TABLE_BYTES // item_bytes)
+
+
+def _list(op: Op, cell: Cell) -> Kernel:
+    struct = arguments(LIST)
+    tables = {name: struct[name] for name in ("first_blocks", "counts")}
+    for x in cell.operands:
+        columns = ["values", "modes"] + ["imaginaries"] * (x in cell.sources and x.dtype is C128)
+        tables |= {f"{x.name}_{column}": struct[column][x.index] for column in columns}
+    parameters = {name: struct[name] for name in ("items", "follows")}
+    parameters |= {name: table.first(_list_capacity(cell)) for name, table in tables.items()}
+    launch = f"a block works on one item; a thread takes up to {cell.lanes} elements"
+    return _kernel(op, cell, "list", parameters, launch, "every tensor is dense; each count <= 2^30")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A pxe_map_row: for one choice of types, those of each argument, and the cell that serves them."""
+
+    choice: Types
+    cell: Cell
+    list_capacity: int
+    types: list[DType | None]
+    immediate_types: list[DType | None]
+    other_types: list[DType | None]
+
+
+def _row(op: Op, choice: Types) -> Row:
+    types = [op.type_of(argument, choice) for argument in op.arguments]
+    widened = [op.is_widened(argument, choice) for argument in op.arguments]
+    immediates = [dtype and (dtype.compute if wide else dtype) for dtype, wide in zip(types, widened)]
+    others = [
+        dtype and other_type(dtype, argument.role, widened=wide)
+        for dtype, argument, wide in zip(types, op.arguments, widened)
+    ]
+    cell = op.cell_for(choice)
+    return Row(choice, cell, _list_capacity(cell), types, immediates, others)
+
+
+def _unit(op: Op) -> Unit:
+    rows = [_row(op, choice) for choice in op.choices]
+    cells = {row.cell.name: row.cell for row in rows}.values()
+    variants = [_flat, _strided, *([_tiled] if op.inputs else []), _list]
+    return Unit(
+        op.name, [variant(op, cell) for cell in cells for variant in variants], "map.c.j2", {"op": op, "rows": rows}
+    )
+
+
+def family(ops: Sequence[Op]) -> Family:
+    constants = {f"PXE_MAP_{mode.name}": mode.value for mode in Mode} | {"PXE_MAP_MAX_OPERANDS": MAX_OPERANDS}
+    return Family("map", [_unit(op) for op in ops], [FLAT, STRIDED, LIST], constants)

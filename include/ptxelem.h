@@ -1,0 +1,11 @@
+/* ptxelem: GPU primitives in hand-tuned PTX. One function per operation, no handle, safe from any thread. */
+#ifndef PTXELEM_H
+#define PTXELEM_H
+
+#include "ptxelem/map.h"
+#include "ptxelem/options.h"
+#include "ptxelem/runtime.h"
+#include "ptxelem/status.h"
+#include "ptxelem/tensor.h"
+
+#endif

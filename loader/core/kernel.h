@@ -1,0 +1,37 @@
+/* An embedded kernel, as the generator describes it. */
+#ifndef PXE_KERNEL_H
+#define PXE_KERNEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The kernel's PTX for one target. An operation's kernels have most lines in common, so each line is stored once. */
+typedef struct {
+    char target[8];      /* "sm_90a" */
+    uint16_t capability; /* 90 */
+    uint8_t ptx_version; /* 80 for `.version 8.0` */
+    bool exact;          /* it compiles for that compute capability alone */
+    bool portable;       /* it is for the build's lowest target */
+    bool waits;          /* it has griddepcontrol.wait, so it may start before the kernel ahead of it ends */
+    uint32_t first_line; /* where its lines are listed in pxe_kernel.lines */
+    uint32_t line_count;
+} pxe_image;
+
+/* Where a kernel parameter lies in the kernel's argument struct. */
+typedef struct {
+    uint32_t offset, size;
+} pxe_parameter;
+
+typedef struct {
+    const char *name;
+    const char *family;
+    const uint32_t *lines;   /* byte offsets, from this same address, of lines that end in '\n' */
+    const pxe_image *images; /* the most specific first */
+    const pxe_parameter *parameters;
+    uint8_t image_count;
+    uint8_t parameter_count;
+    uint16_t threads;
+    bool large_shared; /* it may be launched with more than 48 KiB of dynamic shared memory */
+} pxe_kernel;
+
+#endif

@@ -1,0 +1,164 @@
+#include "core/module.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/log.h"
+
+enum { PATH_SIZE = sizeof(((ptxelem_launch *)NULL)->file) };
+
+void pxe_image_path(char *path, size_t size, const pxe_kernel *kernel, const pxe_image *image)
+{
+    snprintf(path, size, "ptx/%s/%s/%s.ptx", image->target, kernel->family, kernel->name);
+}
+
+/* The image as one string, which the caller frees. */
+static char *join_lines(const pxe_kernel *kernel, const pxe_image *image)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream) return NULL;
+    for (uint32_t i = 0; i < image->line_count; i++) {
+        const char *line = (const char *)kernel->lines + kernel->lines[image->first_line + i];
+        fwrite(line, 1, strcspn(line, "\n") + 1, stream);
+    }
+    bool complete = !ferror(stream);
+    if (fclose(stream) == 0 && complete) return text;
+    free(text);
+    return NULL;
+}
+
+/* cuModuleLoadData keeps the compiler's messages to itself, so a module that failed is compiled again for them. */
+static void explain_with_jit_log(const char *text)
+{
+    char log[1536] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(sizeof log - 1)};
+    CUmodule module = NULL;
+    if (pxe_driver.cuModuleLoadDataEx(&module, text, PXE_COUNT(options), options, values) == CUDA_SUCCESS)
+        pxe_driver.cuModuleUnload(module);
+    if (*log) pxe_explain("\n%s", log);
+}
+
+static ptxelem_status load_failed(const pxe_function *function, const ptxelem_device *device, CUresult result)
+{
+    char path[PATH_SIZE];
+    pxe_image_path(path, sizeof path, function->kernel, function->image);
+    bool too_new = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    ptxelem_status status =
+        pxe_fail(result == CUDA_ERROR_OUT_OF_MEMORY ? PTXELEM_OUT_OF_MEMORY : PTXELEM_MODULE_LOAD_FAILED,
+                 too_new ? PTXELEM_REASON_DRIVER_TOO_OLD : PTXELEM_REASON_NONE, (int)result, "%s did not load: %s",
+                 path, pxe_result_name(result));
+    if (too_new)
+        pxe_explain("; it is PTX %d.%d, which is too new for this driver (CUDA %d.%d)",
+                    function->image->ptx_version / 10, function->image->ptx_version % 10, device->driver_version / 1000,
+                    device->driver_version % 1000 / 10);
+    return status;
+}
+
+static CUresult load_text(pxe_function *function, const ptxelem_device *device, const char *text)
+{
+    CUresult result = pxe_driver.cuModuleLoadData(&function->module, text);
+    if (result != CUDA_SUCCESS) return result;
+    result = pxe_driver.cuModuleGetFunction(&function->handle, function->module, function->kernel->name);
+    if (result == CUDA_SUCCESS && function->kernel->large_shared)
+        result = pxe_driver.cuFuncSetAttribute(function->handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                               device->shared_bytes_per_block);
+    if (result != CUDA_SUCCESS) pxe_driver.cuModuleUnload(function->module);
+    return result;
+}
+
+/* The first image, from `image` on, that the device can run. */
+static const pxe_image *next_image(const pxe_function *function, const ptxelem_device *device, const pxe_image *image)
+{
+    for (; image < function->kernel->images + function->kernel->image_count; image++) {
+        bool fits = image->exact ? device->capability == image->capability : device->capability >= image->capability;
+        if (fits && (image->portable || !function->portable)) return image;
+    }
+    return NULL;
+}
+
+bool pxe_has_image(const ptxelem_device *device, const pxe_kernel *kernel, bool portable)
+{
+    return next_image(&(pxe_function){.kernel = kernel, .portable = portable}, device, kernel->images);
+}
+
+/* Only PTX that is too new for the driver gives way to the next image. A mistake in an edited file is reported. */
+static ptxelem_status load_best_image(pxe_function *function, const ptxelem_device *device)
+{
+    const pxe_kernel *kernel = function->kernel;
+    const pxe_image *image = next_image(function, device, kernel->images);
+    if (!image) {
+        const pxe_image *lowest = &kernel->images[kernel->image_count - 1];
+        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_DEVICE, "", device->capability, lowest->capability,
+                          "%s has compute capability %d.%d, but this build has %s only from %s on", device->name,
+                          device->capability / 10, device->capability % 10, kernel->name, lowest->target);
+    }
+    for (;;) {
+        char *text = join_lines(kernel, image);
+        if (!text) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
+        function->image = image;
+        CUresult result = load_text(function, device, text);
+        image = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ? next_image(function, device, image + 1) : NULL;
+        ptxelem_status status = PTXELEM_OK;
+        if (result != CUDA_SUCCESS && !image) {
+            status = load_failed(function, device, result);
+            explain_with_jit_log(text);
+        }
+        free(text);
+        if (!image) return status;
+        pxe_log(PXE_LOG_INFO, "the driver is too old for %s on %s; trying %s", kernel->name, function->image->target,
+                image->target);
+    }
+}
+
+static const pxe_function *find(const pxe_function *function, const pxe_kernel *kernel, bool portable)
+{
+    while (function && (function->kernel != kernel || function->portable != portable)) function = function->next;
+    return function;
+}
+
+ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, const ptxelem_device *device,
+                        const pxe_kernel *kernel, bool portable)
+{
+    _Atomic(pxe_function *) *bucket = &modules->buckets[(uintptr_t)kernel / 8 % PXE_COUNT(modules->buckets)];
+    pxe_function *head = *bucket;
+    *function = find(head, kernel, portable);
+    if (*function) return PTXELEM_OK;
+
+    pxe_function *fresh = malloc(sizeof *fresh);
+    if (!fresh) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
+    *fresh = (pxe_function){.kernel = kernel, .portable = portable, .next = head};
+    ptxelem_status status = load_best_image(fresh, device);
+    if (status != PTXELEM_OK) {
+        free(fresh);
+        return status;
+    }
+
+    while (!atomic_compare_exchange_weak(bucket, &fresh->next, fresh)) {
+        *function = find(fresh->next, kernel, portable);
+        if (*function) { /* another thread got there first */
+            pxe_driver.cuModuleUnload(fresh->module);
+            free(fresh);
+            return PTXELEM_OK;
+        }
+    }
+    char path[PATH_SIZE];
+    pxe_image_path(path, sizeof path, kernel, fresh->image);
+    pxe_log(PXE_LOG_INFO, "loaded %s", path);
+    *function = fresh;
+    return PTXELEM_OK;
+}
+
+void pxe_forget_modules(pxe_modules *modules)
+{
+    for (size_t i = 0; i < PXE_COUNT(modules->buckets); i++) {
+        for (pxe_function *function = atomic_exchange(&modules->buckets[i], NULL), *next; function; function = next) {
+            next = function->next;
+            free(function);
+        }
+    }
+}

@@ -1,0 +1,36 @@
+/* One module per kernel and context, loaded on first use. */
+#ifndef PXE_MODULE_H
+#define PXE_MODULE_H
+
+#include "core/driver.h"
+#include "core/kernel.h"
+#include "ptxelem/runtime.h"
+
+typedef struct pxe_function {
+    const pxe_kernel *kernel;
+    bool portable;          /* as asked for */
+    const pxe_image *image; /* as loaded */
+    CUmodule module;
+    CUfunction handle;
+    struct pxe_function *next;
+} pxe_function;
+
+/* A hash table that only grows, so it takes no lock. */
+typedef struct {
+    _Atomic(pxe_function *) buckets[251];
+} pxe_modules;
+
+/* The kernel, ready to launch in the current context, which owns `modules`. */
+ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, const ptxelem_device *device,
+                        const pxe_kernel *kernel, bool portable);
+
+/* Whether the build has the kernel for this device. */
+bool pxe_has_image(const ptxelem_device *device, const pxe_kernel *kernel, bool portable);
+
+/* Empties the table of a context that no longer exists. */
+void pxe_forget_modules(pxe_modules *modules);
+
+/* The file that an image was embedded from. */
+void pxe_image_path(char *path, size_t size, const pxe_kernel *kernel, const pxe_image *image);
+
+#endif

@@ -1,0 +1,12 @@
+/* Scratch memory for calls that bring no workspace: one stream-ordered pool per device. */
+#ifndef PXE_POOL_H
+#define PXE_POOL_H
+
+#include "core/context.h"
+
+ptxelem_status pxe_pool_take(uintptr_t *address, size_t bytes, int device, ptxelem_stream stream);
+
+/* The memory is free again once the stream's work so far is done. */
+CUresult pxe_pool_give_back(uintptr_t address, ptxelem_stream stream);
+
+#endif

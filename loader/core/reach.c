@@ -1,0 +1,142 @@
+#include "core/reach.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+/* What the driver knows about an address. All zeros if it knows nothing. */
+typedef struct {
+    unsigned memory_type;
+    int device;
+    unsigned access; /* for the current context */
+    CUdeviceptr start, mapping_start;
+    size_t size, mapping_size;
+} allocation;
+
+/* Allocations already looked up in this call. Nothing is kept between calls, since memory may be freed at any time. */
+typedef struct {
+    allocation entries[16];
+    unsigned added;
+} recent_allocations;
+
+static ptxelem_status query(allocation *found, uintptr_t address)
+{
+    static CUpointer_attribute attributes[] = {
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,   CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+        CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
+    };
+    *found = (allocation){0};
+    void *values[] = {&found->memory_type, &found->device,        &found->access,      &found->start,
+                      &found->size,        &found->mapping_start, &found->mapping_size};
+    return PXE_CUDA(cuPointerGetAttributes, PXE_COUNT(attributes), attributes, values, address);
+}
+
+static ptxelem_status look_up(const allocation **found, recent_allocations *recent, uintptr_t address)
+{
+    unsigned capacity = PXE_COUNT(recent->entries);
+    for (unsigned age = 1; age <= recent->added && age <= capacity; age++) {
+        *found = &recent->entries[(recent->added - age) % capacity];
+        if (address - (*found)->start < (*found)->size && address - (*found)->mapping_start < (*found)->mapping_size)
+            return PTXELEM_OK;
+    }
+    allocation *entry = &recent->entries[recent->added++ % capacity];
+    *found = entry;
+    return query(entry, address);
+}
+
+ptxelem_status pxe_device_of(int *device, const void *address)
+{
+    unsigned memory_type = 0, is_managed = 0;
+    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    void *values[] = {&memory_type, &is_managed, device};
+    PXE_TRY(pxe_open_driver());
+    PXE_TRY(PXE_CUDA(cuPointerGetAttributes, PXE_COUNT(attributes), attributes, values, (uintptr_t)address));
+    if (memory_type != CU_MEMORYTYPE_DEVICE || is_managed) *device = PXE_ANY_DEVICE;
+    return PTXELEM_OK;
+}
+
+/* Freed device memory is as unknown to the driver as malloc memory is, but the CPU cannot read it. */
+static bool host_can_read(uintptr_t address)
+{
+    char byte = 0;
+    struct iovec here = {&byte, 1}, there = {(void *)address, 1};
+    return process_vm_readv(getpid(), &here, 1, &there, 1, 0) == 1 || errno != EFAULT;
+}
+
+static ptxelem_status reach_unknown(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand)
+{
+    if (device->reaches_host_memory && host_can_read(operand->low) && host_can_read(operand->high - 1))
+        return PTXELEM_OK;
+    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE; /* a graph's own memory does not exist yet */
+    PXE_TRY(PXE_CUDA(cuStreamIsCapturing, stream, &capture));
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE) return PTXELEM_OK;
+    void *data = operand->tensor->data;
+    return pxe_refuse(PTXELEM_REASON_UNREACHABLE_POINTER, operand->name, (int64_t)(uintptr_t)data, 0,
+                      "%s is at %p, which the GPU cannot reach: it is host memory, or freed, or was never allocated",
+                      operand->name, data);
+}
+
+static ptxelem_status check_access(const ptxelem_device *device, const pxe_operand *operand, const allocation *found)
+{
+    unsigned needed =
+        operand->written ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
+    if ((found->access & needed) == needed) return PTXELEM_OK;
+    if (found->memory_type == CU_MEMORYTYPE_DEVICE && found->device != device->ordinal)
+        return pxe_refuse(PTXELEM_REASON_WRONG_DEVICE, operand->name, found->device, device->ordinal,
+                          "%s is on device %d, but the call runs on device %d, which has no peer access to it",
+                          operand->name, found->device, device->ordinal);
+    return pxe_refuse(PTXELEM_REASON_UNREACHABLE_POINTER, operand->name, (int64_t)(uintptr_t)operand->tensor->data, 0,
+                      "%s is at %p, which this context has no right to %s", operand->name, operand->tensor->data,
+                      operand->written ? "write" : "read");
+}
+
+static ptxelem_status reach(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand,
+                            recent_allocations *recent)
+{
+    if (!pxe_has_address(operand)) return PTXELEM_OK;
+    const allocation *found = NULL;
+    PXE_TRY(look_up(&found, recent, (uintptr_t)operand->tensor->data));
+    if (!found->memory_type) return reach_unknown(device, stream, operand);
+    PXE_TRY(pxe_check_bounds(operand, "allocation", found->start, found->size));
+
+    /* Virtual memory is one allocation made of many mappings, perhaps with holes. */
+    for (uintptr_t next = operand->low; next < operand->high; next = found->mapping_start + found->mapping_size) {
+        PXE_TRY(look_up(&found, recent, next));
+        if (!found->memory_type)
+            return pxe_refuse(PTXELEM_REASON_BUFFER_TOO_SMALL, operand->name, (int64_t)(next - operand->low),
+                              (int64_t)(operand->high - operand->low),
+                              "%s spans %" PRIuPTR " bytes, but only the first %" PRIuPTR " are mapped", operand->name,
+                              operand->high - operand->low, next - operand->low);
+        PXE_TRY(check_access(device, operand, found));
+        if (found->mapping_start + found->mapping_size <= next) break; /* this kind of memory has no mappings */
+    }
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_reach(const pxe_scope *scope, ptxelem_stream stream, const pxe_operand *operand)
+{
+    recent_allocations recent;
+    recent.added = 0;
+    return reach(&scope->context->device, stream, operand, &recent);
+}
+
+ptxelem_status pxe_enter_and_reach(pxe_scope *scope, ptxelem_stream stream, const pxe_operand *operands, size_t count)
+{
+    const pxe_operand *end = operands + count;
+    while (operands < end && !pxe_has_address(operands)) operands++;
+    int device = PXE_ANY_DEVICE;
+    if (pxe_is_default_stream(stream) && operands < end) PXE_TRY(pxe_device_of(&device, operands->tensor->data));
+    PXE_TRY(pxe_enter_stream(scope, stream, device));
+
+    recent_allocations recent;
+    recent.added = 0;
+    ptxelem_status status = PTXELEM_OK;
+    for (; operands < end && status == PTXELEM_OK; operands++)
+        status = reach(&scope->context->device, stream, operands, &recent);
+    if (status != PTXELEM_OK) pxe_leave(scope);
+    return status;
+}

@@ -1,0 +1,268 @@
+#include "core/run.h"
+
+#include <string.h>
+
+#include "core/log.h"
+#include "core/pool.h"
+#include "core/reach.h"
+#include "tensor/overlap.h"
+
+enum {
+    MAX_PARAMETER_BYTES = 4096, /* CUDA's limit, which the generator enforces */
+    MAX_PARAMETERS = 255,
+    SCRATCH_ALIGNMENT = 256,
+    WORKSPACE_ALIGNMENT = 16,
+    MAX_GRID_YZ = 65535,
+};
+
+typedef struct {
+    pxe_sink sink; /* first, so that a body's sink leads back here */
+    pxe_context *context;
+    bool live;
+    uintptr_t scratch;
+    size_t scratch_needed;
+    int64_t launch_count;
+    ptxelem_plan *plan; /* where a dry pass lists its launches, if anywhere */
+
+    /* The dry pass's first launch, with a copy of its arguments. */
+    pxe_launch first;
+    const pxe_function *first_function;
+    void *first_parameters[MAX_PARAMETERS];
+    char first_arguments[MAX_PARAMETER_BYTES];
+} pass;
+
+static uint32_t at_least_one(uint32_t extent) { return extent ? extent : 1; }
+
+static ptxelem_status start_kernel(const pass *p, const pxe_launch *launch, const pxe_function *function,
+                                   void **parameters)
+{
+    CUlaunchAttribute attributes[2];
+    CUlaunchConfig config = {
+        .gridDimX = launch->grid[0],
+        .gridDimY = at_least_one(launch->grid[1]),
+        .gridDimZ = at_least_one(launch->grid[2]),
+        .blockDimX = launch->kernel->threads,
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .sharedMemBytes = launch->shared_bytes,
+        .hStream = p->sink.options->stream,
+        .attrs = attributes,
+    };
+    if (function->image->waits)
+        attributes[config.numAttrs++] = (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                                            {.programmaticStreamSerializationAllowed = 1}};
+    if (launch->cluster)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {.clusterDim = {launch->cluster, 1, 1}}};
+    pxe_log(PXE_LOG_TRACE, "launch %s for %s, grid %u x %u x %u, %u threads", launch->kernel->name,
+            function->image->target, config.gridDimX, config.gridDimY, config.gridDimZ, config.blockDimX);
+
+    ptxelem_status status = PXE_CUDA(cuLaunchKernelEx, &config, function->handle, parameters, NULL);
+    if (status != PTXELEM_OK) pxe_explain(" for %s", launch->kernel->name);
+    return status;
+}
+
+static ptxelem_status check_launch(const ptxelem_device *device, const pxe_launch *launch)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t most = axis == 0 ? INT32_MAX : MAX_GRID_YZ;
+        if (launch->grid[axis] > most)
+            return pxe_refuse(PTXELEM_REASON_GRID_TOO_LARGE, "", launch->grid[axis], most,
+                              "%s needs %u blocks along %c, but a grid holds %u", launch->kernel->name,
+                              launch->grid[axis], "xyz"[axis], most);
+    }
+    if (launch->shared_bytes > (uint32_t)device->shared_bytes_per_block)
+        return pxe_refuse(PTXELEM_REASON_SHARED_MEMORY_EXCEEDED, "", launch->shared_bytes,
+                          device->shared_bytes_per_block, "%s needs %u bytes of shared memory, but the device has %d",
+                          launch->kernel->name, launch->shared_bytes, device->shared_bytes_per_block);
+    return PTXELEM_OK;
+}
+
+static void describe(ptxelem_launch *entry, const pxe_launch *launch, const pxe_image *image)
+{
+    *entry = (ptxelem_launch){
+        .kernel = launch->kernel->name,
+        .target = image->target,
+        .grid = {launch->grid[0], at_least_one(launch->grid[1]), at_least_one(launch->grid[2])},
+        .threads = launch->kernel->threads,
+        .cluster = launch->cluster,
+        .shared_bytes = launch->shared_bytes,
+    };
+    pxe_image_path(entry->file, sizeof entry->file, launch->kernel, image);
+}
+
+static void keep_first(pass *p, const pxe_launch *launch, const pxe_function *function)
+{
+    p->first = *launch;
+    p->first_function = function;
+    char *copy = p->first_arguments;
+    for (int i = 0; i < launch->kernel->parameter_count; i++) {
+        pxe_parameter parameter = launch->kernel->parameters[i];
+        p->first_parameters[i] = memcpy(copy, (const char *)launch->arguments + parameter.offset, parameter.size);
+        copy += parameter.size;
+    }
+}
+
+static ptxelem_status load(const pxe_function **function, pxe_sink *sink, const pxe_kernel *kernel)
+{
+    return pxe_load(function, &((pass *)sink)->context->modules, sink->device, kernel, sink->options->portable);
+}
+
+ptxelem_status pxe_emit(pxe_sink *sink, const pxe_launch *launch)
+{
+    pass *p = (pass *)sink;
+    const pxe_function *function = NULL;
+    PXE_TRY(check_launch(sink->device, launch));
+    PXE_TRY(load(&function, sink, launch->kernel));
+    if (p->live) {
+        void *parameters[MAX_PARAMETERS];
+        for (int i = 0; i < launch->kernel->parameter_count; i++)
+            parameters[i] = (char *)launch->arguments + launch->kernel->parameters[i].offset;
+        return start_kernel(p, launch, function, parameters);
+    }
+    if (p->launch_count == 0) keep_first(p, launch, function);
+    if (p->plan && p->launch_count < PTXELEM_PLAN_LAUNCHES)
+        describe(&p->plan->launches[p->launch_count], launch, function->image);
+    p->launch_count++;
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel)
+{
+    const pxe_function *function = NULL;
+    return load(&function, sink, kernel);
+}
+
+bool pxe_can_run(pxe_sink *sink, const pxe_kernel *kernel)
+{
+    return kernel && pxe_has_image(sink->device, kernel, sink->options->portable);
+}
+
+uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes)
+{
+    pass *p = (pass *)sink;
+    size_t start = (sink->scratch_used + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
+    sink->scratch_used = start + bytes;
+    if (sink->scratch_used > p->scratch_needed) p->scratch_needed = sink->scratch_used;
+    return p->scratch + start;
+}
+
+static ptxelem_status dry_pass(pass *p, const pxe_job *job, size_t scratch_budget, ptxelem_plan *plan)
+{
+    p->sink = (pxe_sink){.device = &p->context->device, .options = job->options, .scratch_budget = scratch_budget};
+    p->live = false;
+    p->scratch = SCRATCH_ALIGNMENT;
+    p->scratch_needed = 0;
+    p->launch_count = 0;
+    p->plan = plan;
+    return job->body(&p->sink, job->problem);
+}
+
+static ptxelem_status live_pass(pass *p, const pxe_job *job, uintptr_t scratch)
+{
+    p->sink.scratch_used = 0;
+    p->live = true;
+    p->scratch = scratch;
+    return job->body(&p->sink, job->problem);
+}
+
+static bool may_allocate(const ptxelem_options *options) { return !options->workspace && !options->no_allocate; }
+
+static size_t scratch_budget(const ptxelem_options *options)
+{
+    return may_allocate(options) ? SIZE_MAX : options->workspace_bytes;
+}
+
+static ptxelem_status make_plan(pass *p, const pxe_job *job, ptxelem_plan *plan)
+{
+    PXE_TRY(dry_pass(p, job, SIZE_MAX, NULL));
+    plan->preferred_workspace = p->scratch_needed;
+    PXE_TRY(dry_pass(p, job, 0, NULL));
+    plan->minimum_workspace = p->scratch_needed;
+    PXE_TRY(dry_pass(p, job, scratch_budget(job->options), plan));
+    plan->launch_count = p->launch_count;
+    plan->strategy = p->sink.strategy;
+    return PTXELEM_OK;
+}
+
+static ptxelem_status check_workspace(const pxe_scope *scope, const pxe_job *job, size_t needed)
+{
+    const ptxelem_options *options = job->options;
+    if (needed > options->workspace_bytes)
+        return pxe_refuse(PTXELEM_REASON_WORKSPACE_TOO_SMALL, "workspace", (int64_t)options->workspace_bytes,
+                          (int64_t)needed, "the workspace has %zu bytes, but %zu are needed", options->workspace_bytes,
+                          needed);
+    if ((uintptr_t)options->workspace % WORKSPACE_ALIGNMENT)
+        return pxe_refuse(PTXELEM_REASON_MISALIGNED, "workspace", (int64_t)(uintptr_t)options->workspace,
+                          WORKSPACE_ALIGNMENT, "the workspace is at %p; expected a multiple of %d", options->workspace,
+                          WORKSPACE_ALIGNMENT);
+
+    ptxelem_tensor bytes = ptxelem_vector(options->workspace, PTXELEM_U8, (int64_t)needed, 1);
+    pxe_operand workspace = {.tensor = &bytes, .name = "workspace", .written = true};
+    PXE_TRY(pxe_check_operand(&workspace, options));
+    for (size_t i = 0; i < job->operand_count; i++) PXE_TRY(pxe_check_apart(&workspace, &job->operands[i]));
+    return pxe_reach(scope, options->stream, &workspace);
+}
+
+static ptxelem_status execute(pass *p, const pxe_scope *scope, const pxe_job *job)
+{
+    const ptxelem_options *options = job->options;
+    PXE_TRY(dry_pass(p, job, scratch_budget(options), NULL));
+    if (p->scratch_needed == 0)
+        return p->launch_count == 1 ? start_kernel(p, &p->first, p->first_function, p->first_parameters)
+                                    : live_pass(p, job, 0);
+    if (!may_allocate(options)) {
+        PXE_TRY(check_workspace(scope, job, p->scratch_needed));
+        return live_pass(p, job, (uintptr_t)options->workspace);
+    }
+
+    uintptr_t scratch = 0;
+    PXE_TRY(pxe_pool_take(&scratch, p->scratch_needed, p->sink.device->ordinal, options->stream));
+    ptxelem_status status = live_pass(p, job, scratch);
+    CUresult returned = pxe_pool_give_back(scratch, options->stream);
+    return status != PTXELEM_OK ? status : pxe_driver_status("cuMemFreeAsync", returned);
+}
+
+/* With a plan, launches nothing. */
+static ptxelem_status run_in_context(const pxe_job *job, ptxelem_plan *plan)
+{
+    if (!job->body) return PTXELEM_OK;
+    pxe_scope scope;
+    PXE_TRY(pxe_enter_and_reach(&scope, job->options->stream, job->operands, job->operand_count));
+    pass p;
+    p.context = scope.context;
+    ptxelem_status status = plan ? make_plan(&p, job, plan) : execute(&p, &scope, job);
+    pxe_leave(&scope);
+    return status;
+}
+
+ptxelem_status pxe_run(const pxe_job *job)
+{
+    if (!job->options->plan_only) return run_in_context(job, NULL);
+    ptxelem_plan plan = {.accumulator = job->accumulator, .bit_stable = !job->order_dependent};
+    PXE_TRY(run_in_context(job, &plan));
+    *job->options->plan_only = plan;
+    return PTXELEM_OK;
+}
+
+static ptxelem_status check_choice(const char *name, int32_t given, int32_t highest)
+{
+    if (given >= 0 && given <= highest) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, "options", given, highest, "options.%s is %d; expected 0 to %d",
+                      name, given, highest);
+}
+
+ptxelem_status pxe_check_options(const ptxelem_options **options)
+{
+    static const ptxelem_options defaults;
+    if (!*options) *options = &defaults;
+    const ptxelem_options *given = *options;
+    PXE_TRY(check_choice("math", given->math, PTXELEM_MATH_MAX_PERFORMANCE));
+    PXE_TRY(check_choice("strategy", given->strategy, PTXELEM_STRATEGY_SPLIT));
+    if (memcmp(given->reserved, defaults.reserved, sizeof defaults.reserved) != 0)
+        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, "options", 0, 0, "options.reserved is not zero");
+    if (!given->workspace && given->workspace_bytes)
+        return pxe_refuse(PTXELEM_REASON_NULL_POINTER, "workspace", (int64_t)given->workspace_bytes, 0,
+                          "the workspace is NULL, but has %zu bytes", given->workspace_bytes);
+    return PTXELEM_OK;
+}

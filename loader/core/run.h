@@ -1,0 +1,56 @@
+/* Running an operation whose operands have been checked.
+ *
+ * An operation is written once, as a body that asks a sink for scratch and emits launches. A dry pass over the body
+ * sizes the scratch and loads the modules, so that every refusal comes before the first write. A live pass then
+ * launches. When the dry pass saw a single launch and no scratch, that launch is made with no second pass. */
+#ifndef PXE_RUN_H
+#define PXE_RUN_H
+
+#include "core/kernel.h"
+#include "core/status.h"
+#include "ptxelem/runtime.h"
+#include "tensor/check.h"
+
+typedef struct {
+    const ptxelem_device *device;
+    const ptxelem_options *options; /* never NULL */
+    size_t scratch_budget;          /* a body that can work with less scratch stays within this */
+    size_t scratch_used;            /* a body may lower this to an earlier value, to use that scratch again */
+    ptxelem_strategy strategy;      /* set by the body, for the plan */
+} pxe_sink;
+
+typedef struct {
+    const pxe_kernel *kernel;
+    const void *arguments; /* the kernel's generated argument struct */
+    uint32_t grid[3];      /* 0 counts as 1 in y and z */
+    uint32_t shared_bytes;
+    uint32_t cluster; /* blocks per cluster along x, or 0 */
+} pxe_launch;
+
+ptxelem_status pxe_emit(pxe_sink *sink, const pxe_launch *launch);
+
+/* Device memory with any contents, 16-byte aligned. In a dry pass the address is not real. */
+uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes);
+
+/* Loads a kernel that the same call would use at another alignment. For plans made without addresses. */
+ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel);
+
+/* Whether a kernel that has no portable form can run here. It is NULL if no target of the build has it. */
+bool pxe_can_run(pxe_sink *sink, const pxe_kernel *kernel);
+
+typedef struct {
+    const ptxelem_options *options; /* from pxe_check_options */
+    const pxe_operand *operands;    /* outputs first */
+    size_t operand_count;
+    ptxelem_status (*body)(pxe_sink *sink, const void *problem); /* NULL if there is nothing to do */
+    const void *problem;
+    ptxelem_dtype accumulator;
+    bool order_dependent; /* the result's bits depend on the order in which blocks run */
+} pxe_job;
+
+ptxelem_status pxe_run(const pxe_job *job);
+
+/* Refuses bad options, and replaces NULL with the defaults. */
+ptxelem_status pxe_check_options(const ptxelem_options **options);
+
+#endif

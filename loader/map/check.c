@@ -1,0 +1,130 @@
+/* Checking an elementwise call, and finding the row of kernels for its types. */
+#include <inttypes.h>
+
+#include "map/map.h"
+#include "tensor/dtype.h"
+#include "tensor/overlap.h"
+
+static ptxelem_status check_operands(pxe_map_problem *problem, const ptxelem_options *options)
+{
+    problem->leader = -1;
+    for (int k = 0; k < problem->op->argument_count; k++) {
+        const pxe_map_argument *argument = &problem->op->arguments[k];
+        pxe_operand *operand = &problem->operands[k];
+        *operand = (pxe_operand){operand->tensor, argument->name, .written = argument->role == PXE_MAP_OUTPUT};
+        if (!operand->tensor && argument->optional) continue;
+        PXE_TRY(pxe_check_operand(operand, options));
+        PXE_TRY(pxe_check_full(operand));
+        if (problem->leader < 0 && operand->written) problem->leader = k;
+    }
+    if (problem->leader >= 0) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_NULL_POINTER, problem->op->arguments[0].name, 0, 0, "every output is NULL");
+}
+
+/* The operand that decides a key's type: the first output or tensor, else one element, else an immediate. */
+static const pxe_operand *deciding_operand(const pxe_map_problem *problem, pxe_map_key key)
+{
+    const pxe_operand *best = NULL;
+    for (int k = 0; k < problem->op->argument_count; k++) {
+        const pxe_map_argument *argument = &problem->op->arguments[k];
+        const pxe_operand *operand = &problem->operands[k];
+        if (argument->key != key || argument->role == PXE_MAP_SCALAR || !operand->tensor) continue;
+        if (operand->written || operand->count != 1) return operand;
+        if (!best || (best->tensor->kind == PTXELEM_IMMEDIATE && operand->tensor->kind == PTXELEM_MEMORY))
+            best = operand;
+    }
+    return best;
+}
+
+/* Lists the types that `key` can have, given the type of T if that is not none. */
+static ptxelem_status refuse_type(const pxe_map_op *op, const pxe_operand *operand, pxe_map_key key, int32_t main_type)
+{
+    int32_t given = operand->tensor->dtype;
+    ptxelem_status status = pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, operand->name, given, 0, "%s has type %s",
+                                       operand->name, pxe_dtypes[given].name);
+    if (main_type) pxe_explain(", which does not go with %s", pxe_dtypes[main_type].name);
+    bool listed[PXE_DTYPE_COUNT] = {false};
+    const char *separator = "; expected one of ";
+    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
+        if (listed[row->keys[key]] || (main_type && row->keys[PXE_MAP_KEY_T] != main_type)) continue;
+        listed[row->keys[key]] = true;
+        pxe_explain("%s%s", separator, pxe_dtypes[row->keys[key]].name);
+        separator = ", ";
+    }
+    return status;
+}
+
+static ptxelem_status find_row(pxe_map_problem *problem)
+{
+    const pxe_map_op *op = problem->op;
+    const pxe_operand *t = deciding_operand(problem, PXE_MAP_KEY_T), *u = deciding_operand(problem, PXE_MAP_KEY_U);
+    bool has_main_type = false;
+    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
+        if (row->keys[PXE_MAP_KEY_T] != t->tensor->dtype) continue;
+        has_main_type = true;
+        problem->row = row;
+        if (!u || row->keys[PXE_MAP_KEY_U] == u->tensor->dtype) return PTXELEM_OK;
+    }
+    return has_main_type ? refuse_type(op, u, PXE_MAP_KEY_U, t->tensor->dtype) : refuse_type(op, t, PXE_MAP_KEY_T, 0);
+}
+
+static ptxelem_status describe_immediate(pxe_map_source *source, const ptxelem_tensor *x, ptxelem_dtype dtype,
+                                         const char *name)
+{
+    uint64_t bits[2] = {0, 0};
+    PXE_TRY(pxe_encode_immediate(bits, x, dtype, name));
+    *source = (pxe_map_source){bits[0], bits[1], PXE_MAP_IMMEDIATE};
+    return PTXELEM_OK;
+}
+
+static bool is_one_element(const pxe_operand *operand)
+{
+    for (int axis = 0; axis < operand->tensor->rank; axis++)
+        if (operand->tensor->shape[axis] != 1 && operand->tensor->strides[axis] != 0) return false;
+    return operand->count > 0;
+}
+
+/* Checks one operand's type and shape, and says where the kernel finds it. */
+static ptxelem_status describe(const pxe_map_problem *problem, int k)
+{
+    static const ptxelem_tensor one = {.kind = PTXELEM_IMMEDIATE, .dtype = PTXELEM_F64, .as.real = {1, 0}};
+    const pxe_operand *operand = &problem->operands[k];
+    const ptxelem_tensor *x = operand->tensor;
+    const pxe_map_row *row = problem->row;
+    pxe_map_source *source = &problem->sources[k];
+
+    if (!x && (operand->written || !row->types[k])) {
+        *source = (pxe_map_source){.mode = PXE_MAP_IMMEDIATE};
+        return PTXELEM_OK;
+    }
+    if (!row->types[k])
+        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, operand->name, 0, 0, "%s must be NULL from %s to %s",
+                          operand->name, pxe_dtypes[row->keys[1]].name, pxe_dtypes[row->keys[0]].name);
+    if (!x || x->kind == PTXELEM_IMMEDIATE)
+        return describe_immediate(source, x ? x : &one, row->immediate_types[k], operand->name);
+
+    if (problem->op->arguments[k].role != PXE_MAP_SCALAR)
+        PXE_TRY(pxe_check_shape(operand, &problem->operands[problem->leader]));
+    else if (operand->count != 1)
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
+                          "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
+
+    *source = (pxe_map_source){.value = (uintptr_t)x->data, .mode = PXE_MAP_TENSOR};
+    if (!operand->written && is_one_element(operand))
+        source->mode = x->dtype == row->other_types[k] ? PXE_MAP_OTHER : PXE_MAP_ELEMENT;
+    if (source->mode != PXE_MAP_OTHER) PXE_TRY(pxe_check_dtype(operand, row->types[k]));
+    if (x->conjugate && pxe_dtypes[x->dtype].class == PXE_COMPLEX) source->mode |= PXE_MAP_CONJUGATE;
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *options)
+{
+    int count = problem->op->argument_count;
+    PXE_TRY(check_operands(problem, options));
+    PXE_TRY(find_row(problem));
+    for (int k = 0; k < count; k++) PXE_TRY(describe(problem, k));
+    for (int output = 0; output < count && problem->operands[output].written; output++)
+        for (int k = output + 1; k < count; k++)
+            PXE_TRY(pxe_check_apart_or_same(&problem->operands[output], &problem->operands[k]));
+    return PTXELEM_OK;
+}

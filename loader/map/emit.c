@@ -1,0 +1,81 @@
+/* Choosing among the flat, strided and tiled kernels. */
+#include <string.h>
+
+#include "map/tiles.h"
+
+/* An output's rows become lines of their own, each aligned afresh, if they hold at least this many vectors. */
+enum { SHORTEST_LINE = 2 };
+
+typedef struct {
+    pxe_sink *sink;
+    const pxe_map_problem *problem;
+} emitter;
+
+static ptxelem_status emit_threads(pxe_sink *sink, const pxe_kernel *kernel, const void *arguments, int64_t threads)
+{
+    return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {(uint32_t)pxe_ceil_div(threads, kernel->threads)}});
+}
+
+static bool is_aligned(const pxe_layout *piece, int lanes)
+{
+    for (int k = 0; k < piece->operand_count; k++)
+        if (piece->operands[k].address & (uintptr_t)(lanes * piece->operands[k].size - 1)) return false;
+    return true;
+}
+
+static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece)
+{
+    pxe_map_flat arguments;
+    arguments.count = (uint32_t)pxe_layout_count(piece);
+    for (int k = 0; k < piece->operand_count; k++) {
+        arguments.sources[k] = problem->sources[k];
+        if (pxe_map_is_tensor(&problem->sources[k])) arguments.sources[k].value = piece->operands[k].address;
+    }
+    return emit_threads(sink, problem->row->flat, &arguments, pxe_ceil_div(arguments.count, problem->row->lanes));
+}
+
+static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
+                                   pxe_map_strided *arguments)
+{
+    static const pxe_axis_order in_order = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
+    int lanes = problem->row->lanes;
+    for (int k = 0; k < piece->operand_count; k++)
+        if (pxe_map_is_tensor(&problem->sources[k])) pxe_map_describe_walk(arguments, piece, k, &in_order, lanes);
+
+    /* Threads follow the first output. If it was left out, it lends its walk to the one that leads in its place. */
+    const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
+    bool by_rows = output->step == 1 && output->row >= (uint32_t)(SHORTEST_LINE * lanes);
+    int64_t length = by_rows ? pxe_min(output->row, arguments->count) : arguments->count;
+    bool has_heads = by_rows && !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
+    int64_t head_mask = has_heads ? lanes - 1 : 0, slots = pxe_ceil_div(length + head_mask, lanes);
+    arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};
+    arguments->slots = (uint32_t)(arguments->count / length * slots);
+    return emit_threads(sink, problem->row->strided, arguments, arguments->slots);
+}
+
+static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+{
+    pxe_sink *sink = ((emitter *)context)->sink;
+    const pxe_map_problem *problem = ((emitter *)context)->problem;
+    if (pxe_map_is_dense(piece, problem) && is_aligned(piece, problem->row->lanes)) {
+        if (sink->options->plan_only) PXE_TRY(pxe_preload(sink, problem->row->strided));
+        return emit_flat(sink, problem, piece);
+    }
+
+    pxe_map_strided arguments;
+    size_t operands = (size_t)piece->operand_count;
+    arguments.count = (uint32_t)pxe_layout_count(piece);
+    memcpy(arguments.sources, problem->sources, operands * sizeof arguments.sources[0]);
+    memset(arguments.walks, 0, operands * sizeof arguments.walks[0]);
+    pxe_tiling tiling;
+    if (pxe_map_find_tiling(&tiling, problem, piece))
+        return pxe_map_emit_tiled(sink, problem, piece, &tiling, &arguments);
+    return emit_strided(sink, problem, piece, &arguments);
+}
+
+ptxelem_status pxe_map_emit(pxe_sink *sink, const void *problem)
+{
+    pxe_layout layout;
+    pxe_map_lay_out(&layout, problem);
+    return pxe_layout_split(&layout, emit_piece, &(emitter){sink, problem});
+}

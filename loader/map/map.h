@@ -1,0 +1,64 @@
+/* Elementwise operations. The generator describes each with a pxe_map_op, and this code runs them all. */
+#ifndef PXE_MAP_H
+#define PXE_MAP_H
+
+#include "core/run.h"
+#include "map_arguments.h"
+
+typedef enum { PXE_MAP_OUTPUT, PXE_MAP_INPUT, PXE_MAP_SCALAR } pxe_map_role;
+
+/* Arguments with the same key have the same element type. T and U choose the row. */
+typedef enum { PXE_MAP_KEY_T, PXE_MAP_KEY_U, PXE_MAP_KEY_MASK } pxe_map_key;
+
+typedef struct {
+    const char *name;
+    uint8_t role;  /* a pxe_map_role */
+    uint8_t key;   /* a pxe_map_key */
+    bool optional; /* it may be NULL: an output is then not written, and a scalar is 1 */
+} pxe_map_argument;
+
+/* One choice of element types. The arrays hold a ptxelem_dtype per argument. */
+typedef struct {
+    uint8_t types[PXE_MAP_MAX_OPERANDS];           /* none: these types do not take the argument */
+    uint8_t immediate_types[PXE_MAP_MAX_OPERANDS]; /* what the kernel takes an immediate as */
+    uint8_t other_types[PXE_MAP_MAX_OPERANDS];     /* a second type that one value in memory may have, or none */
+    uint8_t keys[2];                               /* T, and U or none */
+    uint8_t accumulator;
+    uint8_t lanes; /* elements per thread */
+    uint16_t list_capacity;
+    const pxe_kernel *flat, *strided, *tiled, *list;
+} pxe_map_row;
+
+typedef struct {
+    const char *name;
+    int argument_count, row_count;
+    const pxe_map_argument *arguments; /* outputs, inputs, scalars */
+    const pxe_map_row *rows;
+} pxe_map_op;
+
+/* The whole of a public elementwise function. */
+ptxelem_status pxe_map(const pxe_map_op *op, const ptxelem_tensor *const *tensors, const ptxelem_options *options);
+
+/* ---- The parts, for operations that are built on maps ---- */
+
+/* A checked call on single tensors. The caller provides both arrays, with an entry per argument. */
+typedef struct {
+    const pxe_map_op *op;
+    const pxe_map_row *row;
+    pxe_operand *operands;
+    pxe_map_source *sources; /* complete but for the addresses of tensors */
+    int leader;              /* the first output that is wanted */
+} pxe_map_problem;
+
+/* Needs `op`, `sources` and each operand's tensor, and fills in the rest. */
+ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *options);
+
+/* The body of a problem that is not empty. */
+ptxelem_status pxe_map_emit(pxe_sink *sink, const void *problem);
+
+static inline bool pxe_map_is_tensor(const pxe_map_source *source)
+{
+    return (source->mode & PXE_MAP_OTHER) == PXE_MAP_TENSOR;
+}
+
+#endif

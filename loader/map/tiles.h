@@ -1,0 +1,22 @@
+/* Tiles, for inputs whose fastest axes are not the output's. */
+#ifndef PXE_MAP_TILES_H
+#define PXE_MAP_TILES_H
+
+#include "map/walk.h"
+
+/* The axes in three groups: x is the output's fastest, y is an input's fastest among the others, z is the rest. */
+typedef struct {
+    pxe_axis_order direct; /* x, y, z */
+    pxe_axis_order staged; /* y, x, z */
+    int64_t extent_x, extent_y;
+    uint32_t staged_operands; /* a bit for each input that is read along y through shared memory */
+} pxe_tiling;
+
+/* False if the strided kernel serves the layout as well. */
+bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout);
+
+/* `arguments` comes with its count and sources. */
+ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
+                                  const pxe_tiling *tiling, pxe_map_strided *arguments);
+
+#endif

@@ -1,0 +1,72 @@
+#include "map/walk.h"
+
+_Static_assert((int)PXE_MAP_MAX_OPERANDS <= (int)PXE_MAX_OPERANDS, "a layout holds all operands of a map");
+
+void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem)
+{
+    pxe_layout_start(layout, problem->operands[problem->leader].tensor);
+    for (int k = 0; k < problem->op->argument_count; k++)
+        pxe_layout_add(layout, pxe_map_is_tensor(&problem->sources[k]) ? problem->operands[k].tensor : NULL);
+    pxe_layout_simplify(layout, problem->leader);
+}
+
+bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem)
+{
+    for (int k = 0; k < layout->operand_count; k++)
+        if (pxe_map_is_tensor(&problem->sources[k]) && !pxe_layout_is_dense(layout, k)) return false;
+    return true;
+}
+
+/* An axis that carries on where the one before it ended needs no term, so each operand merges axes for itself. */
+static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const int64_t *strides,
+                           const pxe_axis_order *order)
+{
+    uint32_t terms = 0;
+    int64_t period = 1, carried_on = 0;
+    walk->step = 1;
+    walk->row = INT32_MAX;
+    walk->terms[0] = (pxe_map_term){{0, 0}, 0};
+    for (int position = 0; position < layout->rank; position++) {
+        int64_t extent = layout->extents[order->axes[position]], stride = strides[order->axes[position]];
+        if (extent == 1) continue;
+        if (period == 1) {
+            walk->step = (int32_t)stride;
+        } else if (stride != carried_on) {
+            if (terms == 0) walk->row = (uint32_t)period;
+            /* The kernel's sum wraps at 32 bits, so a jump may too. */
+            walk->terms[terms++] = (pxe_map_term){pxe_divisor_for(period), (int32_t)(uint32_t)(stride - carried_on)};
+        }
+        period *= extent;
+        carried_on = stride * extent;
+    }
+    walk->later_terms = terms ? terms - 1 : 0;
+}
+
+void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
+                           int lanes)
+{
+    const pxe_strides *operand = &layout->operands[k];
+    pxe_map_walk *walk = &arguments->walks[k];
+    describe_terms(walk, layout, operand->strides, order);
+
+    int64_t lowest = 0, highest = 0;
+    pxe_layout_reach(layout, k, &lowest, &highest);
+    int64_t misalignment = (int64_t)(operand->address >> __builtin_ctzll((uint64_t)operand->size)) & (lanes - 1);
+    int64_t first_aligned = lowest + (-(misalignment + lowest) & (lanes - 1));
+    int64_t in_whole_vectors = (highest + 1 - first_aligned) & -(int64_t)lanes;
+    arguments->sources[k].value = operand->address + (uintptr_t)(first_aligned * operand->size);
+    walk->origin = (int32_t)-first_aligned;
+    walk->wide_limit = walk->step == 1 || lanes == 1 ? (uint32_t)pxe_max(in_whole_vectors - lanes + 1, 0) : 0;
+}
+
+bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)
+{
+    const pxe_strides *operand = &layout->operands[k];
+    int64_t inside = 1, offsets = 0;
+    for (int position = 0; position < layout->rank; position++) {
+        int axis = order->axes[position];
+        if (inside >= length && layout->extents[axis] > 1) offsets |= operand->strides[axis];
+        inside *= layout->extents[axis];
+    }
+    return ((operand->address | (uintptr_t)(offsets * operand->size)) & (uintptr_t)(lanes * operand->size - 1)) == 0;
+}

@@ -1,0 +1,26 @@
+/* Describing a layout to the strided and tiled kernels. */
+#ifndef PXE_MAP_WALK_H
+#define PXE_MAP_WALK_H
+
+#include "map/map.h"
+#include "tensor/layout.h"
+
+/* The layout's axes in the order in which an operand is indexed, fastest first. */
+typedef struct {
+    int axes[PTXELEM_MAX_RANK];
+} pxe_axis_order;
+
+/* Describes operand k, and sets the source's address to the aligned one that the offsets count from. */
+void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
+                           int lanes);
+
+/* Whether every line of `length` indices starts on a vector boundary of the operand. */
+bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes);
+
+/* The simplified layout of a problem, with an operand for each argument. */
+void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem);
+
+/* Whether every tensor is dense, in the same order. */
+bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem);
+
+#endif

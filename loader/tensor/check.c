@@ -1,0 +1,101 @@
+#include "tensor/check.h"
+
+#include <inttypes.h>
+
+#include "tensor/dtype.h"
+#include "tensor/invalid.h"
+#include "tensor/overlap.h"
+
+static ptxelem_status check_immediate(const pxe_operand *operand)
+{
+    const ptxelem_tensor *x = operand->tensor;
+    if (x->rank != 0)
+        return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, x->rank, 0,
+                          "%s is an immediate of rank %d; expected 0", operand->name, x->rank);
+    if (x->dtype != PTXELEM_F64 && x->dtype != PTXELEM_C128 && x->dtype != PTXELEM_I64 && x->dtype != PTXELEM_U64)
+        return pxe_refuse(PTXELEM_REASON_TYPE_MISMATCH, operand->name, x->dtype, PTXELEM_F64,
+                          "%s is an immediate of type %s; expected f64, c128, i64 or u64", operand->name,
+                          ptxelem_dtype_name((ptxelem_dtype)x->dtype));
+    return PTXELEM_OK;
+}
+
+static ptxelem_status check_address(pxe_operand *operand, pxe_span span)
+{
+    const ptxelem_tensor *x = operand->tensor;
+    uintptr_t address = (uintptr_t)x->data, size = pxe_dtypes[x->dtype].size;
+    if (!address)
+        return pxe_refuse(PTXELEM_REASON_NULL_POINTER, operand->name, 0, 0,
+                          "%s has %" PRId64 " elements, but its data pointer is NULL", operand->name, span.count);
+    if (address & (size - 1))
+        return pxe_refuse(PTXELEM_REASON_MISALIGNED, operand->name, (int64_t)address, (int64_t)size,
+                          "%s is at %p; expected a multiple of %d for %s", operand->name, x->data, (int)size,
+                          pxe_dtypes[x->dtype].name);
+    operand->low = address + (uintptr_t)span.low;
+    operand->high = address + (uintptr_t)span.high;
+    if (operand->low > address || operand->high < address)
+        return pxe_refuse(PTXELEM_REASON_UNREACHABLE_POINTER, operand->name, (int64_t)address, 0,
+                          "%s is at %p, and from there its span leaves the address space", operand->name, x->data);
+    return x->buffer ? pxe_check_bounds(operand, "buffer", (uintptr_t)x->buffer, x->buffer_bytes) : PTXELEM_OK;
+}
+
+ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *options)
+{
+    const ptxelem_tensor *x = operand->tensor;
+    operand->count = 1;
+    operand->low = operand->high = 0;
+    PXE_TRY(pxe_require(x, operand->name));
+    if (x->kind == PTXELEM_IMMEDIATE && !operand->written) return check_immediate(operand);
+
+    pxe_span span;
+    pxe_defect defect = pxe_measure(&span, x);
+    if (defect.cause != PXE_VALID) return pxe_refuse_defect(operand->name, defect);
+    operand->count = span.count;
+    if (span.count == 0) return PTXELEM_OK;
+    if (x->data || !options->plan_only) PXE_TRY(check_address(operand, span));
+    return operand->written ? pxe_check_distinct_elements(operand) : PTXELEM_OK;
+}
+
+ptxelem_status pxe_check_bounds(const pxe_operand *operand, const char *what, uintptr_t start, size_t size)
+{
+    if (operand->low < start)
+        return pxe_refuse(PTXELEM_REASON_BUFFER_TOO_SMALL, operand->name, (int64_t)(operand->low - start), 0,
+                          "%s reaches %" PRIuPTR " bytes below the start of its %s", operand->name,
+                          start - operand->low, what);
+    if (operand->high - start > size)
+        return pxe_refuse(PTXELEM_REASON_BUFFER_TOO_SMALL, operand->name, (int64_t)size,
+                          (int64_t)(operand->high - start), "%s needs %" PRIuPTR " bytes of its %s, which has %zu",
+                          operand->name, operand->high - start, what, size);
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_check_full(const pxe_operand *operand)
+{
+    if (operand->tensor->fill == PTXELEM_FULL && !operand->tensor->unit_diagonal) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, operand->tensor->fill, PTXELEM_FULL,
+                      "%s is a triangle or has a unit diagonal; expected a full tensor", operand->name);
+}
+
+ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected)
+{
+    int32_t given = operand->tensor->dtype;
+    if (given == (int32_t)expected) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_TYPE_MISMATCH, operand->name, given, expected, "%s has type %s; expected %s",
+                      operand->name, pxe_dtypes[given].name, pxe_dtypes[expected].name);
+}
+
+ptxelem_status pxe_check_shape(const pxe_operand *operand, const pxe_operand *model)
+{
+    const ptxelem_tensor *x = operand->tensor, *y = model->tensor;
+    if (x->rank > y->rank || (operand->written && x->rank != y->rank))
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, x->rank, y->rank,
+                          "%s has rank %d, but %s has rank %d", operand->name, x->rank, model->name, y->rank);
+    for (int axis = 0; axis < x->rank; axis++) {
+        int64_t given = x->shape[axis], expected = y->shape[axis + y->rank - x->rank];
+        if (given == expected || (given == 1 && !operand->written)) continue;
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, given, expected,
+                          "%s has extent %" PRId64 " on axis %d, but %s has %" PRId64 "; expected %" PRId64 "%s",
+                          operand->name, given, axis, model->name, expected, expected,
+                          operand->written || expected == 1 ? "" : " or 1");
+    }
+    return PTXELEM_OK;
+}

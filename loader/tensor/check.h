@@ -1,0 +1,34 @@
+/* The checks that an operand gets in every family. They need no GPU. */
+#ifndef PXE_CHECK_H
+#define PXE_CHECK_H
+
+#include "core/status.h"
+#include "ptxelem/options.h"
+
+typedef struct {
+    const ptxelem_tensor *tensor; /* NULL for an optional operand that was left out */
+    const char *name;
+    bool written;
+
+    /* Filled in by pxe_check_operand. */
+    int64_t count;       /* elements; an immediate has one */
+    uintptr_t low, high; /* the bytes spanned; equal if it is empty, an immediate, or planned without an address */
+} pxe_operand;
+
+static inline bool pxe_has_address(const pxe_operand *operand) { return operand->low != operand->high; }
+
+/* The operand is one valid view, or if it is only read, an immediate. An output does not overlap itself. */
+ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *options);
+
+/* The operand lies within `size` bytes at `start`, which a message calls its `what`. */
+ptxelem_status pxe_check_bounds(const pxe_operand *operand, const char *what, uintptr_t start, size_t size);
+
+/* The view is a plain tensor, and not a triangle of a matrix. */
+ptxelem_status pxe_check_full(const pxe_operand *operand);
+
+ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected);
+
+/* The operand broadcasts to the shape of `model`, as in NumPy. An output must have that shape exactly. */
+ptxelem_status pxe_check_shape(const pxe_operand *operand, const pxe_operand *model);
+
+#endif

@@ -1,0 +1,17 @@
+/* Deciding whether strided views share a byte. The question is NP-complete, so the search is bounded, and a case
+ * that it cannot decide is refused like a real overlap. */
+#ifndef PXE_OVERLAP_H
+#define PXE_OVERLAP_H
+
+#include "tensor/check.h"
+
+/* No two indices of the operand name the same element. */
+ptxelem_status pxe_check_distinct_elements(const pxe_operand *output);
+
+/* The two share no byte. */
+ptxelem_status pxe_check_apart(const pxe_operand *output, const pxe_operand *other);
+
+/* The two share no byte, or `other` is only read and is exactly the output, so that the work can be done in place. */
+ptxelem_status pxe_check_apart_or_same(const pxe_operand *output, const pxe_operand *other);
+
+#endif
