@@ -7,5 +7,6 @@
 #include "ptxelem/runtime.h"
 #include "ptxelem/status.h"
 #include "ptxelem/tensor.h"
+#include "ptxelem/topk.h"
 
 #endif
