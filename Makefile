@@ -1,5 +1,6 @@
 # make            the libraries, in build/
 # make SM=89      the same for other GPUs
+# make test       the test suites, on the GPU if there is one and otherwise on the simulator
 # make ptx-reset  move edited PTX files to ptx/backup and generate them afresh
 
 SM ?= 80 90a
@@ -12,6 +13,10 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
 .PHONY: all generate ptx-reset clean
 export SM
 
+ifneq ($(words $(BUILD))$(wildcard $(BUILD)/Makefile),1)
+$(error BUILD is "$(BUILD)"; expected a folder of its own, with no spaces in its name)
+endif
+
 GEN := $(BUILD)/gen
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
 COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Iloader -I$(GEN) -MMD -MP $(CPPFLAGS) $(CFLAGS)
@@ -19,6 +24,8 @@ LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 SYSTEM_LIBS := -ldl -lpthread -lm
 
 all: $(BUILD)/libptxelem.a $(BUILD)/libptxelem.so
+
+include mk/dependencies.mk
 
 # The generator knows best what is out of date, and touches nothing else, so it runs once before every build.
 ifneq ($(filter-out clean ptx-reset,$(or $(MAKECMDGOALS),all)),)
@@ -28,7 +35,7 @@ $(GEN)/units.mk: generate ;
 endif
 endif
 
-generate:
+generate: | $(JINJA2)
 	@$(PYTHON) -m codegen generate --sm "$$SM" --out $(GEN)
 
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard loader/*/*.c)) $(UNITS:%=$(GEN)/%.o)
@@ -50,11 +57,13 @@ $(BUILD)/libptxelem.so: $(OBJECTS) $(GEN)/units.mk
 	@echo "LD $@"
 	@$(CC) -shared $(CFLAGS) $(LDFLAGS) $(OBJECTS) $(SYSTEM_LIBS) -o $@
 
-ptx-reset:
+ptx-reset: | $(JINJA2)
 	@$(PYTHON) -m codegen reset
 	@$(MAKE) all
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(filter-out $(DEPS),$(wildcard $(BUILD)/*))
 
 -include $(OBJECTS:.o=.d)
+include mk/test.mk
+-include scripts/bench/rules.mk

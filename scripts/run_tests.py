@@ -1,0 +1,106 @@
+"""Runs test suites side by side, marks each line with its suite, and adds up their results. `make test` runs this."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from . import device
+
+_CLOSING_LINE = re.compile(r"(\d+) passed, (\d+) failed, (\d+) skipped")
+_ALWAYS_SIMULATED = {"loader", "sim"}
+_NEVER_SIMULATED = {"differential"}  # it opens the driver and the simulator itself
+_IN_PYTHON = {"codegen"}
+
+
+class Counts(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
+
+
+class Suite(NamedTuple):
+    name: str
+    place: str
+    command: list[str]
+    environment: dict[str, str]
+
+
+def describe_suite(name: str, options: argparse.Namespace, *, simulated: bool) -> Suite:
+    simulated = name in _ALWAYS_SIMULATED or (simulated and name not in _NEVER_SIMULATED)
+    environment = device.environment(options.simulator, simulated=simulated)
+    place = "GPU and simulator" if name in _NEVER_SIMULATED else "simulator" if simulated else "GPU"
+    if name in _IN_PYTHON:
+        return Suite(name, place, [sys.executable, "-m", f"tests.{name}"], environment)
+    runner = [] if simulated and "compute-sanitizer" in options.runner else shlex.split(options.runner)
+    return Suite(name, place, [*runner, str(options.programs / name)], environment)
+
+
+def run(suite: Suite) -> tuple[Counts, float]:
+    """A suite that crashes, or fails without saying so in its closing line, counts as one more failure."""
+
+    def say(line: str) -> None:
+        sys.stdout.write(f"{suite.name:<12}| {line}\n")
+        sys.stdout.flush()
+
+    counts, start = None, time.monotonic()
+    try:
+        with subprocess.Popen(
+            suite.command, env=suite.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+        ) as process:
+            for line in process.stdout or ():
+                if closing := _CLOSING_LINE.search(line):
+                    counts = Counts(*map(int, closing.groups()))
+                else:
+                    say(line.rstrip())
+    except OSError as error:
+        say(f"did not start: {error}")
+        return Counts(failed=1), 0
+
+    code = process.returncode
+    if counts is None or (code and not counts.failed):
+        ending = f"was killed: {signal.strsignal(-code)}" if code < 0 else f"exited with status {code}"
+        say(ending if counts else f"{ending}, before its closing line")
+        counts = (counts or Counts())._replace(failed=1)
+    return counts, time.monotonic() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    device.add_options(parser)
+    parser.add_argument("--programs", type=Path, required=True, help="the folder of the suites' binaries")
+    parser.add_argument("--runner", default="", help="a command to put before each binary")
+    parser.add_argument("suites", nargs="+")
+    options = parser.parse_args()
+
+    simulated = device.uses_simulator(options.device)
+    suites = [describe_suite(name, options, simulated=simulated) for name in options.suites]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
+        results = list(workers.map(run, suites))
+
+    print()
+    for suite, (counts, seconds) in zip(suites, results):
+        verdict = "FAILED" if counts.failed else "ok" if counts.passed else "none ran"
+        tally = "{:6} pass {:4} fail {:4} skip".format(*counts)
+        print(f"{suite.name:<13} {verdict:<8} {tally} {seconds:6.1f} s  {suite.place}")
+    total = Counts(*map(sum, zip(*(counts for counts, _ in results))))
+    print(total, flush=True)
+    if not any(total):
+        sys.exit("error: no test ran; is CK_RUN_SUITE or CK_RUN_CASE misspelt?")
+    sys.exit(total.failed > 0)
+
+
+if __name__ == "__main__":
+    main()
