@@ -121,6 +121,10 @@ class Place:
                     return Place(self.base, field.type, self.offset + self.type.offsets[field.name], field.doc)
         raise KeyError(key)
 
+    def at(self, register: str) -> Place:
+        """The same place, reached through a register that holds the address of its base."""
+        return Place(register, self.type, self.offset, self.doc)
+
     def first(self, count: int) -> Place:
         """The start of an array."""
         assert isinstance(self.type, Array)
