@@ -4,6 +4,7 @@
 
 #include "ptxelem/map.h"
 #include "ptxelem/options.h"
+#include "ptxelem/reduce.h"
 #include "ptxelem/runtime.h"
 #include "ptxelem/status.h"
 #include "ptxelem/tensor.h"
