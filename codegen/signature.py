@@ -57,7 +57,8 @@ class Field:
     def c_declaration(self) -> str:
         element, extents = self.type, ""
         while isinstance(element, Array):
-            element, extents = element.item, f"{extents}[{element.count}]"
+            extents += f"[{element.count}]"
+            element = element.item
         return f"{element.c_type} {self.name}{extents}"
 
 

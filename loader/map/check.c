@@ -87,7 +87,6 @@ static bool is_one_element(const pxe_operand *operand)
 /* Checks one operand's type and shape, and says where the kernel finds it. */
 static ptxelem_status describe(const pxe_map_problem *problem, int k)
 {
-    static const ptxelem_tensor one = {.kind = PTXELEM_IMMEDIATE, .dtype = PTXELEM_F64, .as.real = {1, 0}};
     const pxe_operand *operand = &problem->operands[k];
     const ptxelem_tensor *x = operand->tensor;
     const pxe_map_row *row = problem->row;
@@ -100,8 +99,11 @@ static ptxelem_status describe(const pxe_map_problem *problem, int k)
     if (!row->types[k])
         return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, operand->name, 0, 0, "%s must be NULL from %s to %s",
                           operand->name, pxe_dtypes[row->keys[1]].name, pxe_dtypes[row->keys[0]].name);
-    if (!x || x->kind == PTXELEM_IMMEDIATE)
-        return describe_immediate(source, x ? x : &one, row->immediate_types[k], operand->name);
+    if (!x) {
+        ptxelem_tensor default_value = ptxelem_real(problem->op->arguments[k].default_value);
+        return describe_immediate(source, &default_value, row->immediate_types[k], operand->name);
+    }
+    if (x->kind == PTXELEM_IMMEDIATE) return describe_immediate(source, x, row->immediate_types[k], operand->name);
 
     if (problem->op->arguments[k].role != PXE_MAP_SCALAR)
         PXE_TRY(pxe_check_shape(operand, &problem->operands[problem->leader]));

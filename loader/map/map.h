@@ -14,7 +14,8 @@ typedef struct {
     const char *name;
     uint8_t role;  /* a pxe_map_role */
     uint8_t key;   /* a pxe_map_key */
-    bool optional; /* it may be NULL: an output is then not written, and a scalar is 1 */
+    bool optional; /* it may be NULL: an output is then not written, and a scalar has its default */
+    double default_value;
 } pxe_map_argument;
 
 /* One choice of element types. The arrays hold a ptxelem_dtype per argument. */

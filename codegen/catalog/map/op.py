@@ -21,17 +21,21 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Argument:
-    """`name`, with `?` if it may be NULL, and `:U` or `:mask` if its type is not the operation's main one."""
+    """A name, then `?` for an output that may be NULL, or `=1` for a scalar with a default, and then `:U` or `:mask`
+    if its type is not the operation's main one."""
 
     name: str
     role: Role
     optional: bool
+    default: float
     type_key: str
 
     @staticmethod
     def parse(text: str, role: Role) -> Argument:
-        name, _, type_key = text.partition(":")
-        return Argument(name.rstrip("?"), role, name.endswith("?"), type_key or "T")
+        text, _, type_key = text.partition(":")
+        name, _, default = text.partition("=")
+        optional = name.endswith("?") or bool(default)
+        return Argument(name.rstrip("?"), role, optional, float(default or 0), type_key or "T")
 
 
 @dataclass(frozen=True)
@@ -147,11 +151,18 @@ class Op:
     kernel_types: Callable[[Types], Types] = same_types  # choices that map to the same share their kernels
     scalar_type: Callable[[Types], DType | None] = main_scalar_type  # None: these types take no scalars
     rounds_immediates: bool = False  # to the element type, as a comparison needs. Otherwise they stay in f32.
+    updates: bool = False  # the first input is the output, and the public function takes it once
 
     @cached_property
     def arguments(self) -> list[Argument]:
         groups = ((self.outputs, Role.OUTPUT), (self.inputs, Role.INPUT), (self.scalars, Role.SCALAR))
         return [Argument.parse(text, role) for texts, role in groups for text in texts.split()]
+
+    @property
+    def passed(self) -> list[str]:
+        """For each argument, the parameter of the public function that it comes from."""
+        names = [argument.name for argument in self.arguments]
+        return [names[0], names[0], *names[2:]] if self.updates else names
 
     @cached_property
     def choices(self) -> list[Types]:

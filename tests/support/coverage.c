@@ -1,0 +1,99 @@
+#include "support/coverage.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "catalog.h"
+#include "core/context.h"
+#include "support/support.h"
+
+#define DECLARE(name) extern const pxe_kernel pxe_kernel_##name;
+#define ADDRESS(name) &pxe_kernel_##name,
+PXE_KERNELS(DECLARE)
+static const pxe_kernel *const kernels[] = {PXE_KERNELS(ADDRESS)};
+
+static void *launched; /* a search tree of CUfunctions */
+static pthread_mutex_t recording = PTHREAD_MUTEX_INITIALIZER;
+static CUresult (*real_launch)(const CUlaunchConfig *, CUfunction, void **, void **);
+
+static int compare(const void *a, const void *b)
+{
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+static CUresult watched_launch(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
+{
+    pthread_mutex_lock(&recording);
+    tsearch(function, &launched, compare);
+    pthread_mutex_unlock(&recording);
+    return real_launch(config, function, parameters, extra);
+}
+
+void coverage_start(void)
+{
+    real_launch = pxe_driver.cuLaunchKernelEx;
+    pxe_driver.cuLaunchKernelEx = watched_launch;
+}
+
+/* NULL if the device cannot run the kernel that way. */
+static const pxe_function *load(const pxe_scope *scope, const pxe_kernel *kernel, bool portable)
+{
+    const pxe_function *function = NULL;
+    pxe_context *context = scope->context;
+    return pxe_load(&function, &context->modules, &context->device, kernel, portable) == PTXELEM_OK ? function : NULL;
+}
+
+static void *warm_some(void *family)
+{
+    static atomic_int next;
+    pxe_scope scope;
+    if (pxe_enter_device(&scope, 0) != PTXELEM_OK) return NULL;
+    for (int i = next++; i < 2 * COUNT(kernels); i = next++)
+        if (strcmp(kernels[i / 2]->family, family) == 0) load(&scope, kernels[i / 2], i % 2);
+    pxe_leave(&scope);
+    return NULL;
+}
+
+void coverage_warm_up(const char *family)
+{
+    pthread_t threads[32];
+    int count = 0;
+    while (count < COUNT(threads) && count < sysconf(_SC_NPROCESSORS_ONLN) &&
+           pthread_create(&threads[count], NULL, warm_some, (void *)family) == 0)
+        count++;
+    while (count) pthread_join(threads[--count], NULL);
+}
+
+static bool was_launched(const pxe_function *function)
+{
+    return function && tfind(function->handle, &launched, compare);
+}
+
+void coverage_check(const char *family)
+{
+    pxe_scope scope;
+    OK(pxe_enter_device(&scope, 0));
+    int images = 0, missed = 0;
+    for (int i = 0; i < COUNT(kernels); i++) {
+        const pxe_kernel *kernel = kernels[i];
+        const ptxelem_device *device = &scope.context->device;
+        bool has_portable = pxe_has_image(device, kernel, true);
+        bool in_scope = has_portable || (test_on_gpu() && pxe_has_image(device, kernel, false));
+        if (strcmp(kernel->family, family) != 0 || !in_scope) continue;
+
+        const pxe_function *best = load(&scope, kernel, false), *portable = load(&scope, kernel, true);
+        bool is_one_image = !has_portable || (best && portable && best->image == portable->image);
+        int run = was_launched(best) + was_launched(portable), wanted = is_one_image ? 1 : 2;
+        images += wanted;
+        if (run >= wanted) continue;
+        if (missed < 20) printf("never launched: %s%s\n", kernel->name, run ? ", on one of its targets" : "");
+        missed += wanted - run;
+    }
+    pxe_leave(&scope);
+    printf("%s: launched %d of %d kernels\n", family, images - missed, images);
+    ck_assert_int_gt(images, 0);
+    ck_assert_int_eq(missed, 0);
+}
