@@ -6,6 +6,7 @@
 #include "ptxelem/options.h"
 #include "ptxelem/reduce.h"
 #include "ptxelem/runtime.h"
+#include "ptxelem/softmax.h"
 #include "ptxelem/status.h"
 #include "ptxelem/tensor.h"
 #include "ptxelem/topk.h"
