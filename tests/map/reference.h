@@ -12,10 +12,11 @@ typedef long double complex number;
 
 /* One element's problem. The arrays are in the order of the catalog row. */
 typedef struct {
-    const real *in;     /* the inputs, then the scalars */
-    real *out;          /* the exact results: the harness rounds them */
-    real *scale;        /* per output, preset to 0: raise it to the size of terms that may cancel */
-    ptxelem_dtype type; /* of the first output */
+    const real *in;       /* the inputs, then the scalars */
+    real *out;            /* the exact results: the harness rounds them */
+    real *scale;          /* per output, preset to 0: raise it to the size of terms that may cancel */
+    ptxelem_dtype type;   /* of the first output */
+    ptxelem_dtype source; /* of the first input */
 } element;
 
 typedef struct {

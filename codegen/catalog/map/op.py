@@ -57,7 +57,9 @@ class Operand:
     @property
     def other(self) -> DType | None:
         """A second type that a single value in device memory may have."""
-        return other_type(self.dtype, self.role, widened=self.widened)
+        if self.widened or (self.is_scalar and self.dtype is F64):
+            return F32
+        return self.dtype.part if self.is_scalar and self.dtype.is_complex else None
 
     @property
     def bytes(self) -> int:
@@ -75,14 +77,6 @@ class Operand:
         if self.is_scalar:
             return [Value(f"%{self.name}", self.dtype)]
         return [Value(f"%{self.name}_{lane}", self.dtype) for lane in range(self.lanes)]
-
-
-def other_type(dtype: DType, role: Role, *, widened: bool) -> DType | None:
-    if role is Role.OUTPUT:
-        return None
-    if widened or (dtype is F64 and role is Role.SCALAR):
-        return F32
-    return dtype.part if dtype.is_complex and role is Role.SCALAR else None
 
 
 @dataclass(frozen=True)
@@ -173,10 +167,8 @@ class Op:
             return self.scalar_type(types)
         return {"T": types[0], "U": types[-1], "mask": MASK}[argument.type_key]
 
-    def is_widened(self, argument: Argument, types: Types) -> bool:
-        dtype = self.type_of(argument, self.kernel_types(types))
-        rounded = self.rounds_immediates and argument.role is Role.INPUT
-        return dtype is not None and dtype.is_narrow and argument.role is not Role.OUTPUT and not rounded
+    def _widens(self, role: Role) -> bool:
+        return role is Role.SCALAR or (role is Role.INPUT and not self.rounds_immediates)
 
     def cell_for(self, choice: Types) -> Cell:
         types = self.kernel_types(choice)
@@ -190,7 +182,7 @@ class Op:
                 argument.optional,
                 dtype,
                 lanes=1 if argument.role is Role.SCALAR else VECTOR_BYTES // widest,
-                widened=self.is_widened(argument, choice),
+                widened=dtype.is_narrow and self._widens(argument.role),
             )
             for index, argument, dtype in typed
             if dtype

@@ -9,7 +9,7 @@ from ...dtypes import C128, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from .arguments import FLAT, LIST, LIST_ITEM_BYTES, LIST_TABLE_BYTES, MAX_LIST_ITEMS, MAX_OPERANDS, STRIDED, Mode
-from .op import Cell, Op, Types, other_type
+from .op import Cell, Op, Types
 
 THREADS = 256
 
@@ -93,13 +93,13 @@ class Row:
 
 def _row(op: Op, choice: Types) -> Row:
     types = [op.type_of(argument, choice) for argument in op.arguments]
-    widened = [op.is_widened(argument, choice) for argument in op.arguments]
-    immediates = [dtype and (dtype.compute if wide else dtype) for dtype, wide in zip(types, widened)]
-    others = [
-        dtype and other_type(dtype, argument.role, widened=wide)
-        for dtype, argument, wide in zip(types, op.arguments, widened)
-    ]
     cell = op.cell_for(choice)
+    immediates = list(types)
+    others: list[DType | None] = [None] * len(types)
+    for x in cell.operands:
+        others[x.index] = x.other
+        if x.widened:
+            immediates[x.index] = x.dtype.compute
     return Row(choice, cell, _list_capacity(cell), types, immediates, others)
 
 

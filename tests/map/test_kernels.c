@@ -1,0 +1,58 @@
+/* Every kernel of every operation, on both targets, with one small case each. */
+#include "map/problem.h"
+
+const struct test_suite test_suite = {.name = "map", .family = "map"};
+
+static void misalign(problem *p)
+{
+    for (int k = 0; k < p->op->argument_count; k++) {
+        p->operands[k].offset = test_between(0, p->row->lanes);
+        p->operands[k].conjugate = test_between(0, 1);
+    }
+}
+
+static int last_input(const problem *p)
+{
+    int k = p->op->argument_count - 1;
+    while (p->op->arguments[k].role == PXE_MAP_SCALAR) k--;
+    return k;
+}
+
+static void check_row(const pxe_map_op *op, const pxe_map_row *row, bool portable)
+{
+    int64_t lanes = row->lanes;
+    problem flat = plain_problem(op, row, 1, (int64_t[]){33 * lanes + lanes / 2});
+    flat.variant = "flat";
+    flat.portable = portable;
+    check_problem(&flat);
+
+    problem strided = plain_problem(op, row, 2, (int64_t[]){3, 5 * lanes + 1});
+    strided.variant = "strided";
+    strided.portable = portable;
+    strided.operands[0].strides[0] += 2;
+    misalign(&strided);
+    if (op->arguments[op->argument_count - 1].role != PXE_MAP_OUTPUT) vary_form(&strided, op->argument_count - 1);
+    check_problem(&strided);
+
+    if (row->tiled) {
+        problem tiled = plain_problem(op, row, 2, (int64_t[]){43, 3 * lanes + 1});
+        tiled.variant = "tiled";
+        tiled.portable = portable;
+        store_in_order(&tiled, last_input(&tiled), (int[]){1, 0});
+        check_problem(&tiled);
+    }
+
+    problem items[] = {plain_problem(op, row, 1, (int64_t[]){4 * lanes + 1}), plain_problem(op, row, 1, &lanes)};
+    items[0].portable = portable;
+    misalign(&items[0]);
+    ck_assert_int_eq(check_as_lists(items, COUNT(items)), 1);
+}
+
+TEST_LOOP(every_kernel, map_op_count)
+{
+    const pxe_map_op *op = map_ops[_i];
+    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
+        check_row(op, row, false);
+        check_row(op, row, true);
+    }
+}

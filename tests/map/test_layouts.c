@@ -1,0 +1,202 @@
+/* The boundaries of each template, for each element width, and random layouts for all operations. */
+#include "map/problem.h"
+
+/* Between them: every element width at its widest vector, masks at every narrower one, and widening and narrowing. */
+static const ptxelem_dtype widths[] = {PTXELEM_U8, PTXELEM_BF16, PTXELEM_F32, PTXELEM_F64, PTXELEM_C128};
+
+static problem where_problem(int width, int rank, const int64_t *shape, const char *variant)
+{
+    problem p = named_problem("where", widths[width], rank, shape);
+    p.variant = variant;
+    return p;
+}
+
+static int64_t lanes_of(int width) { return 16 / (int64_t)ptxelem_dtype_size(widths[width]); }
+
+TEST_LOOP(flat_sizes_around_a_vector_and_a_block, COUNT(widths))
+{
+    int64_t lanes = lanes_of(_i), block = lanes * where_problem(_i, 0, NULL, NULL).row->flat->threads;
+    int64_t sizes[] = {1, lanes + 1, 2 * lanes - 1, 2 * lanes, block - 1, block, block + 1, 2 * block, 4 * block + 3};
+    for (int i = 0; i < COUNT(sizes); i++) {
+        problem p = where_problem(_i, 1, &sizes[i], "flat");
+        check_problem(&p);
+    }
+}
+
+TEST_LOOP(every_misalignment_of_every_operand, COUNT(widths))
+{
+    int64_t lanes = lanes_of(_i);
+    for (int k = 0; k < 4; k++) {
+        for (int64_t offset = 1; offset < lanes; offset++) {
+            problem p = where_problem(_i, 1, (int64_t[]){offset % 2 ? 5 * lanes + offset : lanes - 1}, NULL);
+            p.operands[k].offset = offset;
+            check_problem(&p);
+            problem items[] = {p, p};
+            items[1].shape[0] = 3 * lanes;
+            check_as_lists(items, COUNT(items));
+        }
+    }
+}
+
+TEST(misaligned_f16_operands_of_1001_elements)
+{
+    for (int64_t turn = 0; turn < 16; turn++) {
+        problem p = named_problem("addcmul", PTXELEM_F16, 1, (int64_t[]){1001});
+        for (int k = 0; k < 4; k++) p.operands[k].offset = turn < 8 ? turn : (turn * (k + 1) + k) % 8;
+        check_problem(&p);
+    }
+}
+
+TEST_LOOP(broadcasts_with_rows_around_a_vector, COUNT(widths))
+{
+    int64_t lanes = lanes_of(_i);
+    int64_t rows[] = {2, 3, lanes + 1, 2 * lanes - 1, 2 * lanes, 6 * lanes + 1};
+    for (int i = 0; i < COUNT(rows); i++) {
+        for (int broadcast = 1; broadcast < 8; broadcast++) { /* a bit for each axis that `a` is broadcast on */
+            problem p = where_problem(_i, 3, (int64_t[]){3, 5, rows[i]}, NULL);
+            for (int axis = 0; axis < 3; axis++) p.operands[broadcast >> axis & 1 ? 2 : 1].strides[axis] = 0;
+            check_problem(&p);
+        }
+    }
+}
+
+TEST_LOOP(sliced_stepped_and_reversed_operands, COUNT(widths))
+{
+    int64_t lanes = lanes_of(_i), rows[] = {3, 2 * lanes - 1, 2 * lanes, 5 * lanes + 1}, steps[] = {1, 2, -1};
+    for (int k = 0; k < 3; k++) {
+        for (int i = 0; i < COUNT(rows) * COUNT(steps); i++) {
+            int64_t row = rows[i % COUNT(rows)], step = steps[i / COUNT(rows)];
+            problem p = where_problem(_i, 2, (int64_t[]){7, row}, "strided");
+            p.operands[k].strides[0] = (2 * row + i % 3 + 1) * (i % 2 ? 1 : -1);
+            p.operands[k].strides[1] = step;
+            check_problem(&p);
+        }
+    }
+}
+
+TEST_LOOP(transposes_around_the_tile_sizes, COUNT(widths))
+{
+    int64_t lanes = lanes_of(_i);
+    const int64_t shapes[][2] = {{64, 16 * lanes}, {129, 8 * lanes + 1}, {2, 300 * lanes + 1}, {3, 129 * lanes},
+                                 {401, lanes + 1}, {17, 40 * lanes - 1}, {200, 2 * lanes}};
+    for (int i = 0; i < 2 * COUNT(shapes); i++) {
+        problem p = where_problem(_i, 2, shapes[i / 2], "tiled");
+        store_in_order(&p, 2, (int[]){1, 0});
+        if (i % 2) {
+            store_in_order(&p, 1, (int[]){1, 0});
+            p.operands[0].strides[0] += i % 4 == 1 ? 3 : 0;
+            for (int k = 0; k < 4; k++) p.operands[k].offset = k + 1;
+        }
+        check_problem(&p);
+    }
+}
+
+TEST_LOOP(permutations_of_small_and_odd_extents, COUNT(widths))
+{
+    static const struct {
+        int rank, order[PTXELEM_MAX_RANK];
+        int64_t shape[PTXELEM_MAX_RANK];
+    } cases[] = {
+        {4, {0, 3, 1, 2}, {2, 9, 11, 32}}, /* NCHW to NHWC */
+        {4, {0, 2, 3, 1}, {2, 3, 31, 33}}, /* and back, with three channels */
+        {3, {1, 0, 2}, {37, 41, 3}},       /* the same fastest axis, but a short one */
+        {5, {4, 3, 2, 1, 0}, {5, 6, 7, 6, 5}},
+        {4, {3, 1, 2, 0}, {33, 2, 3, 65}},
+        {16, {15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0}, {2, 2, 2, 1, 2, 2, 2, 2, 3, 2, 2, 2, 1, 2, 2, 2}},
+    };
+    for (int i = 0; i < COUNT(cases); i++) {
+        problem p = named_problem("copy", widths[_i], cases[i].rank, cases[i].shape);
+        store_in_order(&p, 1, cases[i].order);
+        check_problem(&p);
+    }
+}
+
+TEST(sixteen_axes_that_do_not_merge)
+{
+    problem p = named_problem("addcmul", PTXELEM_F32, 16, (int64_t[]){2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2});
+    for (int axis = 0; axis < 16; axis++) {
+        p.operands[1 + axis % 2].strides[axis] = 0;
+        p.operands[0].strides[axis] += 15 - axis > 1 ? p.operands[0].strides[axis] - 1 : 0;
+        p.operands[3].strides[axis] = axis % 2 ? 16 - axis : axis - 17;
+    }
+    check_problem(&p);
+}
+
+static problem random_problem(const pxe_map_op *op, int64_t most_elements)
+{
+    int rank = (int)test_between(0, 5);
+    int64_t shape[5], room = most_elements;
+    for (int axis = 0; axis < rank; axis++) {
+        shape[axis] = test_between(1, test_between(0, 1) && room > 9 ? 9 : room / (axis + 1 < rank ? 16 : 1) + 1);
+        room /= shape[axis];
+    }
+    problem p = plain_problem(op, &op->rows[test_between(0, op->row_count - 1)], rank, shape);
+    p.portable = test_between(0, 1);
+    int outputs = 0;
+    while (outputs < op->argument_count && op->arguments[outputs].role == PXE_MAP_OUTPUT) outputs++;
+    int kept_output = (int)test_between(0, outputs - 1);
+    for (int k = 0; k < op->argument_count; k++) {
+        operand_plan *plan = &p.operands[k];
+        if (test_between(0, 1)) test_scatter_strides(plan->strides, rank, shape);
+        plan->offset = test_between(0, 1) ? test_between(0, 17) : 0;
+        plan->conjugate = test_between(0, 1);
+        if (k < outputs && k != kept_output && test_between(0, 1)) plan->form = LEFT_OUT;
+        if (k < outputs) continue;
+        for (int axis = 0; axis < rank; axis++)
+            if (test_between(0, 5) == 0) plan->strides[axis] = 0;
+        if (op->arguments[k].role == PXE_MAP_SCALAR || test_between(0, 3) == 0) vary_form(&p, k);
+    }
+    return p;
+}
+
+TEST_LOOP(random_layouts_and_forms, map_op_count)
+{
+    test_seed((uint64_t)_i);
+    for (int turn = 0; turn < (test_on_gpu() ? 16 : 8); turn++) {
+        problem p = random_problem(map_ops[_i], 3000);
+        check_problem(&p);
+    }
+}
+
+TEST_LOOP(random_large_copies, 8)
+{
+    test_seed((uint64_t)_i);
+    for (int turn = 0; turn < 12; turn++) {
+        problem p = random_problem(named_problem("copy", PTXELEM_U8, 0, NULL).op, test_on_gpu() ? 300000 : 40000);
+        p.operands[1].form = AS_TENSOR;
+        check_problem(&p);
+    }
+}
+
+TEST(a_list_of_items_in_any_layout_and_type)
+{
+    problem items[24];
+    for (int i = 0; i < COUNT(items); i++) {
+        items[i] = random_problem(named_problem("addcmul", PTXELEM_F32, 0, NULL).op, 1000);
+        items[i].operands[4].form = i % 2 ? AS_IMMEDIATE : AS_ELEMENT;
+    }
+    items[3].shape[0] = 0;
+    check_as_lists(items, COUNT(items));
+}
+
+TEST(a_long_list_takes_few_launches)
+{
+    static problem items[400];
+    for (int i = 0; i < COUNT(items); i++) {
+        items[i] = named_problem("addcdiv", PTXELEM_F32, 1, (int64_t[]){i % 50 ? test_between(1, 40) : 2500});
+        items[i].operands[0].offset = i % 3;
+        items[i].operands[1].form = AS_OUTPUT_ITSELF;
+    }
+    ck_assert_int_le(check_as_lists(items, COUNT(items)), 6);
+}
+
+TEST(a_list_of_gradients_without_the_first)
+{
+    problem items[3];
+    for (int i = 0; i < COUNT(items); i++) {
+        items[i] = named_problem("fma_backward", PTXELEM_BF16, 1, (int64_t[]){2047 + i});
+        items[i].operands[0].form = LEFT_OUT;
+        items[i].operands[1].offset = 3 * (int64_t)i;
+    }
+    ck_assert_int_eq(check_as_lists(items, COUNT(items)), 1);
+}
