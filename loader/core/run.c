@@ -13,6 +13,7 @@ enum {
     SCRATCH_ALIGNMENT = 256,
     WORKSPACE_ALIGNMENT = 16,
     MAX_GRID_YZ = 65535,
+    CLUSTER_CAPABILITY = 90,
 };
 
 typedef struct {
@@ -136,6 +137,13 @@ ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel)
 bool pxe_can_run(pxe_sink *sink, const pxe_kernel *kernel)
 {
     return kernel && pxe_has_image(sink->device, kernel, sink->options->portable);
+}
+
+bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel)
+{
+    const pxe_function *function = NULL;
+    return sink->device->has_clusters && load(&function, sink, kernel) == PTXELEM_OK &&
+           function->image->capability >= CLUSTER_CAPABILITY;
 }
 
 uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes)

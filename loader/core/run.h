@@ -38,6 +38,9 @@ ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel);
 /* Whether a kernel that has no portable form can run here. It is NULL if no target of the build has it. */
 bool pxe_can_run(pxe_sink *sink, const pxe_kernel *kernel);
 
+/* Whether the kernel may be launched in clusters. The device has them, and so has the target that it loads for. */
+bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel);
+
 typedef struct {
     const ptxelem_options *options; /* from pxe_check_options */
     const pxe_operand *operands;    /* outputs first */
