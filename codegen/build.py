@@ -87,12 +87,14 @@ def _build_unit(settings: Settings, family_index: int, unit_index: int) -> list[
 
 
 def _write_shared_files(settings: Settings, families: Iterable[Family]) -> None:
-    files = {"arguments.h": render_c("arguments.h.j2", name="", records=[DIVISOR], constants={})}
+    files = {"arguments.h": render_c("arguments.h.j2", includes=[], records=[DIVISOR], constants={})}
+    homes = {DIVISOR: "arguments.h"}  # a record is declared by the first family that has it
     for family in families:
-        records = [record for record in records_in(*family.arguments) if record is not DIVISOR]
-        files[f"{family.name}_arguments.h"] = render_c(
-            "arguments.h.j2", name=family.name, records=records, constants=family.constants
-        )
+        header, used = f"{family.name}_arguments.h", records_in(DIVISOR, *family.arguments)
+        includes = sorted({homes[record] for record in used if record in homes})
+        records = [record for record in used if record not in homes]
+        homes |= dict.fromkeys(records, header)
+        files[header] = render_c("arguments.h.j2", includes=includes, records=records, constants=family.constants)
     kernels = {
         kernel.name: None
         for family in families
