@@ -48,11 +48,6 @@ pxe_defect pxe_measure(pxe_span *span, const ptxelem_tensor *x)
     return defect;
 }
 
-ptxelem_tensor pxe_invalid_view(pxe_defect defect)
-{
-    return (ptxelem_tensor){.kind = PTXELEM_INVALID, .as.invalid = {defect.cause, defect.given, defect.expected}};
-}
-
 #define D "%" PRId64
 
 ptxelem_status pxe_refuse_defect(const char *name, pxe_defect defect)

@@ -41,7 +41,10 @@ typedef struct {
 /* Measures a view in memory, or says what is wrong with it. */
 pxe_defect pxe_measure(pxe_span *span, const ptxelem_tensor *x);
 
-ptxelem_tensor pxe_invalid_view(pxe_defect defect);
+static inline ptxelem_tensor pxe_invalid_view(pxe_defect defect)
+{
+    return (ptxelem_tensor){.kind = PTXELEM_INVALID, .as.invalid = {defect.cause, defect.given, defect.expected}};
+}
 
 ptxelem_status pxe_refuse_defect(const char *name, pxe_defect defect);
 

@@ -12,6 +12,7 @@ static ptxelem_tensor invalid(pxe_cause cause, int64_t given, int64_t expected)
 /* A copy of a view in memory, or the invalid view that says why not. */
 static ptxelem_tensor checked(const ptxelem_tensor *x)
 {
+    if (!x) return invalid(PXE_NULL_ARGUMENT, 0, 0);
     pxe_span span;
     pxe_defect defect = pxe_measure(&span, x);
     return defect.cause == PXE_VALID ? *x : pxe_invalid_view(defect);
@@ -65,8 +66,9 @@ ptxelem_tensor ptxelem_strided(const void *data, ptxelem_dtype dtype, int rank, 
                                const int64_t *strides)
 {
     ptxelem_tensor view = shaped(data, dtype, rank, shape);
-    if (view.rank > 0 && !strides) return invalid(PXE_NULL_ARGUMENT, 0, 0);
-    for (int axis = 0; axis < view.rank; axis++) view.strides[axis] = strides[axis];
+    if (view.kind == PTXELEM_INVALID) return view;
+    if (rank > 0 && !strides) return invalid(PXE_NULL_ARGUMENT, 0, 0);
+    for (int axis = 0; axis < rank; axis++) view.strides[axis] = strides[axis];
     return checked(&view);
 }
 
