@@ -1,6 +1,8 @@
 # make            the libraries, in build/
 # make SM=89      the same for other GPUs
+# make demo       an example that computes, checks and times one operation
 # make test       the test suites, on the GPU if there is one and otherwise on the simulator
+# make lint       formatters, linters, sanitizers, ptxas and size limits
 # make ptx-reset  move edited PTX files to ptx/backup and generate them afresh
 
 SM ?= 80 90a
@@ -8,7 +10,7 @@ BUILD ?= build
 PYTHON ?= python3
 CFLAGS ?= -O2 -g
 
-MAKEFLAGS += --no-builtin-rules --no-print-directory -j$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(shell nproc))
 .DELETE_ON_ERROR:
 .PHONY: all generate ptx-reset clean
 export SM
@@ -19,7 +21,8 @@ endif
 
 GEN := $(BUILD)/gen
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -Iinclude -Iloader -I$(GEN) -MMD -MP $(CPPFLAGS) $(CFLAGS)
+C_DIALECT = -std=c11 -D_GNU_SOURCE -Iinclude -Iloader -I$(GEN) $(CPPFLAGS)
+COMPILE = $(CC) $(C_DIALECT) $(WARNINGS) -MMD -MP $(CFLAGS)
 LIBRARY_FLAGS := -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
 SYSTEM_LIBS := -ldl -lpthread -lm
 
@@ -43,7 +46,7 @@ OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard loader/*/*.c)) $(UNITS:%=$(GEN
 $(BUILD)/loader/%.o: loader/%.c
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(COMPILE) $(LIBRARY_FLAGS) -c $< -o $@
+	@$(COMPILE) $(LIBRARY_FLAGS) $(SANITIZE) -c $< -o $@
 
 $(GEN)/%.o: $(GEN)/%.c $(GEN)/%.lines
 	@echo "CC $<"
@@ -65,5 +68,5 @@ clean:
 	rm -rf $(filter-out $(DEPS),$(wildcard $(BUILD)/*))
 
 -include $(OBJECTS:.o=.d)
-include mk/test.mk
+include mk/test.mk mk/examples.mk mk/lint.mk
 -include scripts/bench/rules.mk

@@ -14,18 +14,19 @@ endif
 
 objects_of = $(patsubst tests/%.c,$(BUILD)/test-objects/%.o,$(wildcard $(1:%=tests/%/*.c)))
 TEST_OBJECTS := $(call objects_of,support $(C_SUITES))
-TEST_FLAGS = -std=gnu11 -ffp-contract=off -Itests $(CHECK_FLAGS)
+CUDA_HOME ?= /usr/local/cuda
+TEST_FLAGS = -std=gnu11 -ffp-contract=off -Itests $(CHECK_FLAGS) -idirafter '$(CUDA_HOME)/include'
 
 $(TEST_OBJECTS): $(BUILD)/test-objects/%.o: tests/%.c | $(CHECK)
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(COMPILE) $(TEST_FLAGS) -c $< -o $@
+	@$(COMPILE) $(TEST_FLAGS) $(SANITIZE) -c $< -o $@
 
 .SECONDEXPANSION:
 $(C_SUITES:%=$(BUILD)/tests/%): $(BUILD)/tests/%: $$(call objects_of,support $$*) $(BUILD)/libptxelem.a
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libptxelem.a $(CHECK_LIBS) $(SYSTEM_LIBS) -o $@
+	@$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libptxelem.a $(CHECK_LIBS) $(SYSTEM_LIBS) -o $@
 
 -include $(wildcard tests/*/rules.mk) $(TEST_OBJECTS:.o=.d)
 

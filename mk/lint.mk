@@ -1,0 +1,57 @@
+# Each part of `make lint` is a target of its own.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+RUFF ?= ruff
+MYPY ?= mypy
+PTXAS ?= ptxas
+PTXAS_CACHE ?= $(BUILD)/lint/ptxas
+KERNELS ?= *
+
+LINT_PARTS := $(addprefix lint-,format python c headers size sanitizers kernels)
+.PHONY: lint $(LINT_PARTS)
+lint: all
+	@$(MAKE) --keep-going $(LINT_PARTS)
+	@echo "lint passed"
+
+C_SOURCES := $(shell find loader tests examples scripts -name '*.c')
+C_HEADERS := $(shell find include loader tests examples scripts -name '*.h')
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+lint-python: | $(JINJA2)
+	@$(RUFF) check --quiet .
+	@$(RUFF) format --quiet --diff .
+	@$(MYPY) --no-error-summary codegen scripts
+
+# Before version 15, clang knows _Float16 on x86 only with this feature.
+TIDY_FLAGS := $(if $(filter x86_64,$(shell uname -m)),-mavx512fp16)
+LINTED := $(C_SOURCES:%.c=$(BUILD)/lint/%.o)
+
+$(LINTED): $(BUILD)/lint/%.o: %.c .clang-tidy $(wildcard tests/.clang-tidy) | $(CHECK)
+	@mkdir -p $(@D)
+	@echo "LINT $<"
+	@$(COMPILE) $(if $(filter loader/%,$<),,$(TEST_FLAGS)) -Werror -g0 -c $< -o $@
+	@$(CLANG_TIDY) --quiet $< -- $(C_DIALECT) $(TEST_FLAGS) $(TIDY_FLAGS) -fno-caret-diagnostics
+
+lint-c: $(LINTED)
+	@$(CC) $(C_DIALECT) $(WARNINGS) -Werror -fsyntax-only $(UNITS:%=$(GEN)/%.c)
+
+lint-headers:
+	@$(CC) -std=c99 -pedantic $(WARNINGS) -Werror -fsyntax-only -x c $(filter include/%,$(C_HEADERS))
+	@$(CXX) -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c++ $(filter include/%,$(C_HEADERS))
+
+lint-size: all $(BUILD)/examples/demo
+	@$(PYTHON) -m scripts.check_sizes $(GEN)/ptx_files.txt $(BUILD)
+
+# Only the loader and the tests are instrumented. The kernel tables and the simulator are the ordinary build's.
+SANITIZED = $(MAKE) test BUILD=$(BUILD)/sanitized GEN=$(GEN) SIMULATOR=$(SIMULATOR) DEVICE=sim \
+	SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
+lint-sanitizers: all $(SIMULATOR) | $(CHECK)
+	+@$(SANITIZED) SUITES="core loader"
+
+lint-kernels:
+	@$(PYTHON) -m scripts.check_kernels --ptxas $(PTXAS) --cache "$(PTXAS_CACHE)" --only '$(KERNELS)' $(GEN)/ptx_files.txt
+
+-include $(LINTED:.o=.d)
