@@ -32,6 +32,7 @@ def _ptx_environment(target: Target) -> jinja2.Environment:
     environment.globals.update(
         target=target, literal=dtypes.literal, Value=dtypes.Value, dtypes=dtypes, zip=zip, min=min, max=max
     )
+    environment.globals["numbered"] = lambda prefix, count: [f"{prefix}{n}" for n in range(count)]
     environment.filters["hex"] = hex
     environment.filters["log2"] = lambda power_of_two: power_of_two.bit_length() - 1
     environment.finalize = lambda value: value.strip() if type(value) is str else value  # a macro's last newline

@@ -49,8 +49,7 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     bool has_heads = by_rows && !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
     int64_t head_mask = has_heads ? lanes - 1 : 0, slots = pxe_ceil_div(length + head_mask, lanes);
     arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};
-    arguments->slots = (uint32_t)(arguments->count / length * slots);
-    return emit_threads(sink, problem->row->strided, arguments, arguments->slots);
+    return emit_threads(sink, problem->row->strided, arguments, arguments->count / length * slots);
 }
 
 static ptxelem_status emit_piece(const pxe_layout *piece, void *context)

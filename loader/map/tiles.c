@@ -164,6 +164,7 @@ ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem
         arguments->stages[k] = shared_bytes;
         if (!(tiling->staged_operands >> k & 1)) continue;
         arguments->sources[k].mode |= PXE_MAP_STAGED;
+        arguments->walks[k].dense_vectors = 0;
         shared_bytes += (uint32_t)pxe_round_up(padded_vectors * lanes * layout->operands[k].size, 16);
     }
     uint32_t planes = (uint32_t)(arguments->count / (tiling->extent_x * tiling->extent_y));

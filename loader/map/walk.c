@@ -39,7 +39,7 @@ static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const i
         period *= extent;
         carried_on = stride * extent;
     }
-    walk->later_terms = terms ? terms - 1 : 0;
+    walk->term_count = terms;
 }
 
 void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
@@ -57,6 +57,9 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
     arguments->sources[k].value = operand->address + (uintptr_t)(first_aligned * operand->size);
     walk->origin = (int32_t)-first_aligned;
     walk->wide_limit = walk->step == 1 || lanes == 1 ? (uint32_t)pxe_max(in_whole_vectors - lanes + 1, 0) : 0;
+    bool is_dense = walk->step == 1 && walk->term_count == 0;
+    walk->dense_vectors = is_dense ? (uint32_t)pxe_max(in_whole_vectors, 0) >> __builtin_ctz((unsigned)lanes) : 0;
+    walk->broadcasts = walk->step == 0 && walk->row >= (uint32_t)lanes;
 }
 
 bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)

@@ -204,7 +204,7 @@ int64_t check_as_lists(const problem *problems, int count)
 {
     int width = problems->op->argument_count;
     instance *instances = malloc((size_t)count * sizeof *instances);
-    ptxelem_tensor *items = malloc((size_t)(count * width) * sizeof *items), lists[PXE_MAP_MAX_OPERANDS];
+    ptxelem_tensor *items = malloc((size_t)(count * width) * sizeof *items), lists[PXE_MAP_MAX_OPERANDS] = {0};
     for (int i = 0; i < count; i++) {
         make_instance(&instances[i], &problems[i]);
         for (int k = 0; k < width; k++) items[k * count + i] = instances[i].views[k];

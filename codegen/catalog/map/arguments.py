@@ -45,7 +45,9 @@ WALK = Record(
         Field(
             "wide_limit", U32, "a vector that starts below this offset lies in aligned vectors of the operand's span"
         ),
-        Field("later_terms", U32, "the terms in use after the first"),
+        Field("dense_vectors", U32, "the aligned vectors of its span if it is dense, and otherwise 0"),
+        Field("broadcasts", U32, "1 if step is 0 and a row is no shorter than a vector"),
+        Field("term_count", U32, "if it is 0, the first term is all zeros"),
         Field("terms", Array(TERM, MAX_TERMS)),
     ),
 )
@@ -94,7 +96,6 @@ STRIDED = Record(
         _SOURCES,
         Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
         Field("lines", LINES, "how threads are dealt out"),
-        Field("slots", U32, "threads with work"),
         Field("tiles", TILES, "how blocks are dealt out"),
         Field("stages", Array(U32, MAX_OPERANDS), "where in shared memory it is staged"),
     ),

@@ -46,7 +46,7 @@ def _flat(op: Op, cell: Cell) -> Kernel:
 
 def _strided(op: Op, cell: Cell) -> Kernel:
     struct = arguments(STRIDED)
-    parameters = _sources(cell, struct) | {"slots": struct["slots"]} | _walks(cell, struct)
+    parameters = _sources(cell, struct) | _walks(cell, struct)
     launch = f"a thread takes up to {cell.lanes} elements of one line"
     return _kernel(op, cell, "strided", parameters, launch, "count and every operand's span <= 2^30 elements")
 
