@@ -1,0 +1,1 @@
+"""Times ptxelem beside PyTorch. docs/benchmarks.md has the commands and the method."""

@@ -1,0 +1,151 @@
+"""An operation, a problem posed to it, and the tensors of one call."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+
+from . import operands
+from .draw import Draw
+from .library import Call, Library
+from .operands import IN_PLACE, Operand, View, describe, views_of
+
+BYTES_PER_US = 3.1e6  # what an H100's memory sustains
+LAUNCH_US = 2.0
+CACHED_BYTES = 4 << 20  # a smaller problem stays in the cache, and takes CACHED_US at best
+CACHED_US = 0.85
+ZEROS = (0.0, -0.0)
+NAN_AND_ZEROS = (math.nan, *ZEROS)
+SPECIAL_VALUES = (math.inf, -math.inf, *NAN_AND_ZEROS)
+
+Values = Sequence[Any]  # tensors, lists of tensors, numbers and None
+Params = Mapping[str, Any]
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Expected:
+    """An output is right within `ulps` of its own type plus `slack` epsilons of the type that it is computed in."""
+
+    value: torch.Tensor
+    ulps: float = 0.5
+    slack: torch.Tensor | None = None
+
+
+class Operation(ABC):
+    """A row of the table. Each family has a subclass."""
+
+    name: str
+    group: str
+    types: Sequence[str]
+    specials: Sequence[float]  # the special values on which it agrees with PyTorch
+    rivals_pytorch: bool  # it promises to be as accurate as PyTorch
+
+    @property
+    def symbol(self) -> str:
+        """Rows named `max` and `max+index` both call ptxelem_max."""
+        return self.name.partition("+")[0]
+
+    @abstractmethod
+    def draw(self, draw: Draw, dtype: str) -> Problem: ...
+
+    @abstractmethod
+    def arguments(self, outputs: Values, inputs: Values, params: Params) -> Values:
+        """Of the C function, up to the options."""
+
+    @abstractmethod
+    def peer(self, problem: Problem, outputs: Values, inputs: Values) -> Values:
+        """Runs PyTorch, into the outputs that are not None where it can, and gives its results."""
+
+    @abstractmethod
+    def expect(self, problem: Problem, outputs: Values, inputs: Values) -> Sequence[Expected]:
+        """The right outputs for a part of the problem, cut along an axis that is not in params["axes"]."""
+
+    def canonical(self, problem: Problem, outputs: Values) -> Values:
+        """Where several results are right, the one to compare."""
+        return outputs
+
+
+@dataclass(frozen=True)
+class Tensors:
+    outputs: Values
+    inputs: Values
+
+
+@dataclass(frozen=True)
+class Problem:
+    op: Operation
+    outputs: Sequence[Operand]
+    inputs: Sequence[Operand]
+    params: Params = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        params = (f"{name}={value}".replace(" ", "") for name, value in self.params.items())
+        return " ".join([self.op.name, *map(describe, self.outputs), "<-", *map(describe, self.inputs), *params])
+
+    @property
+    def in_place(self) -> bool:
+        return IN_PLACE in self.inputs
+
+    @property
+    def bytes_written(self) -> int:
+        return sum(view.bytes_touched for output in self.outputs for view in views_of(output))
+
+    @property
+    def bytes_read(self) -> int:
+        inputs = (self.outputs[0] if x is IN_PLACE else x for x in self.inputs)
+        return sum(view.bytes_touched for x in inputs for view in views_of(x))
+
+    @property
+    def bytes(self) -> int:
+        return self.bytes_read + self.bytes_written
+
+    @property
+    def limit_us(self) -> float:
+        return CACHED_US if self.bytes < CACHED_BYTES else self.bytes / BYTES_PER_US + LAUNCH_US
+
+    def tensors(self, copies: int = 1, *, empty: bool = False) -> list[Tensors]:
+        """Sets of operands: random inputs, and outputs with every bit set. Empty ones have no memory."""
+
+        def make(operand: Operand, *, read: bool) -> Values:
+            if isinstance(operand, Sequence):
+                return [list(items) for items in zip(*(make(view, read=read) for view in operand))]
+            if not isinstance(operand, View):
+                return [operand] * copies
+            rows = operand.allocate(copies, "meta" if empty else operands.DEVICE)
+            if not empty and read:
+                operand.randomize(rows)
+            elif not empty:
+                poison(rows)
+            return [operand.over(row) for row in rows.unbind()]
+
+        outputs = [make(y, read=self.in_place and k == 0) for k, y in enumerate(self.outputs)]
+        inputs = [outputs[0] if x is IN_PLACE else make(x, read=True) for x in self.inputs]
+        return [Tensors([y[n] for y in outputs], [x[n] for x in inputs]) for n in range(copies)]
+
+    def call(self, library: Library, tensors: Tensors) -> Call:
+        return Call(library, self.op.symbol, self.op.arguments(tensors.outputs, tensors.inputs, self.params))
+
+
+def memory_of(tensor: torch.Tensor) -> torch.Tensor:
+    """The bytes of the whole allocation behind a view."""
+    return torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(tensor.untyped_storage())
+
+
+def poison(tensor: torch.Tensor) -> None:
+    memory_of(tensor).fill_(0xFF)
+
+
+def widen(x: torch.Tensor) -> torch.Tensor:
+    if x.is_complex():
+        return x.to(torch.complex128)
+    return x.double() if x.is_floating_point() else x
+
+
+def as_sequence(results: object) -> Values:
+    return results if isinstance(results, tuple) else (results,)

@@ -1,0 +1,158 @@
+"""Times one problem: our calls and the peers', as CUDA graphs replayed in turn."""
+
+from __future__ import annotations
+
+import gc
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import torch
+
+from . import operands
+from .check import run_and_check
+from .library import Call, Library
+from .problem import CACHED_BYTES, Problem, Tensors, Values, poison
+
+ROTATION_BYTES = 256 << 20
+SLOW_US = 2000  # a slower call is captured twice only
+GLACIAL_US = 50_000  # a slower call is timed without a graph
+HOST_US = 50  # at most this much of a plain call is host time
+LEAST_CALLS, MOST_CALLS = 20, 400
+GRAPH_US = 1000  # long enough that starting a graph costs a call next to nothing
+LEAST_ROUNDS, MOST_ROUNDS = 3, 15
+
+Runs = Sequence[Callable[[], object]]  # the same call on each set of operands
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Microseconds per call."""
+
+    ours: Sequence[float]  # for each library
+    eager: float | None
+    compiled: float | None
+    kernels: str
+
+
+@cache
+def start_gpu() -> None:
+    torch.cuda.set_stream(torch.cuda.Stream())  # the default stream cannot be captured
+    gc.freeze()
+
+
+def record() -> torch.cuda.Event:
+    event = torch.cuda.Event(enable_timing=True)
+    event.record()
+    return event
+
+
+def spans_us(runs: Runs) -> list[float]:
+    """The time of each run. All are queued before any is waited for, so that the GPU need not wait for the host."""
+    events = [record()]
+    for run in runs:
+        run()
+        events.append(record())
+    events[-1].synchronize()
+    return [start.elapsed_time(end) * 1e3 for start, end in zip(events, events[1:])]
+
+
+def capture(runs: Runs, calls: int) -> torch.cuda.CUDAGraph:
+    graph = torch.cuda.CUDAGraph()
+    results: list[object] = [None] * len(runs)  # held, so that the outputs that PyTorch allocates rotate too
+    graph.capture_begin()
+    try:
+        for n in range(calls):
+            results[n % len(runs)] = None
+            results[n % len(runs)] = runs[n % len(runs)]()
+    finally:
+        graph.capture_end()
+    return graph
+
+
+def calls_per_graph(call_us: float, limit_us: float, sets: int) -> int:
+    if call_us > SLOW_US:
+        return 2
+    calls = min(max(GRAPH_US / max(limit_us, call_us - HOST_US), LEAST_CALLS), MOST_CALLS)
+    return math.ceil(calls / sets) * sets
+
+
+def alternate(sides: Sequence[Runs], limit_us: float, budget_us: float) -> list[float]:
+    """The median time per call of each side."""
+    times = [min(spans_us([runs[0]] * 3)) for runs in sides]  # plain calls, which also warm up
+    calls = {k: calls_per_graph(us, limit_us, len(sides[k])) for k, us in enumerate(times) if us < GLACIAL_US}
+    if not calls:
+        return times
+    replays = [capture(sides[k], count).replay for k, count in calls.items()]
+    round_us = sum(times[k] * count for k, count in calls.items())
+    rounds = min(max(int(budget_us / round_us), LEAST_ROUNDS), MOST_ROUNDS)
+    spans = spans_us(replays * (1 + rounds))[len(replays) :]
+    for turn, (k, count) in enumerate(calls.items()):
+        times[k] = statistics.median(spans[turn :: len(replays)]) / count
+    return times
+
+
+def operand_sets(problem: Problem) -> list[Tensors]:
+    start_gpu()
+    if torch.cuda.memory_reserved() > torch.cuda.get_device_properties().total_memory / 4:
+        torch.cuda.empty_cache()  # PyTorch cannot do this itself once it is capturing
+    torch.manual_seed(0)
+    rotates = problem.bytes >= CACHED_BYTES
+    return problem.tensors(math.ceil(ROTATION_BYTES / max(problem.bytes_read, problem.bytes_written)) if rotates else 1)
+
+
+def checked_calls(problem: Problem, library: Library, sets: Sequence[Tensors]) -> list[Call]:
+    calls = [problem.call(library, tensors) for tensors in sets]
+    if workspace_bytes := calls[0].plan().preferred_workspace:
+        workspace = torch.empty(workspace_bytes, dtype=torch.uint8, device=operands.DEVICE)
+        for call in calls:
+            call.use_workspace(workspace)
+    for output in sets[0].outputs[problem.in_place :]:  # another library may have left the right values there
+        if isinstance(output, torch.Tensor):
+            poison(output)
+    run_and_check(problem, sets[0], calls[0])
+    return calls
+
+
+def eager_runs(problem: Problem, sets: Sequence[Tensors]) -> Runs:
+    return [partial(problem.op.peer, problem, tensors.outputs, tensors.inputs) for tensors in sets]
+
+
+def compiled_runs(problem: Problem, sets: Sequence[Tensors]) -> Runs:
+    def function(*inputs: object) -> Values:
+        return problem.op.peer(problem, [None] * len(problem.outputs), inputs)
+
+    torch.compiler.reset()
+    # Block sizes are chosen afresh: those chosen while other processes used the GPU may be poor.
+    compiled = torch.compile(function, fullgraph=True, dynamic=False, options={"autotune_local_cache": False})
+    return [partial(compiled, *tensors.inputs) for tensors in sets]
+
+
+def measure(problem: Problem, libraries: Sequence[Library], *, eager: bool, compiled: bool, budget_us: float) -> Timing:
+    sets = operand_sets(problem)
+    ours = [checked_calls(problem, library, sets) for library in libraries]
+    sides: list[Runs] = [*ours]
+    if eager:
+        sides.append(eager_runs(problem, sets))
+    if compiled:
+        sides.append(compiled_runs(problem, sets))
+    times = alternate(sides, problem.limit_us, budget_us)
+    compiled_us = times.pop() if compiled else None
+    eager_us = times.pop() if eager else None
+    return Timing(times, eager_us, compiled_us, ours[0][0].plan().kernels)
+
+
+def profile(problem: Problem, libraries: Sequence[Library], *, eager: bool) -> None:
+    """Shows a profiler one call of each side, and nothing else."""
+    start_gpu()
+    sets = problem.tensors()
+    runs: list[Callable[[], object]] = [checked_calls(problem, library, sets)[0] for library in libraries]
+    if eager:
+        runs += eager_runs(problem, sets)
+    torch.cuda.synchronize()
+    with torch.cuda.profiler.profile():
+        for run in runs:
+            run()
+        torch.cuda.synchronize()
