@@ -1,0 +1,52 @@
+/* A block's barriers. They count whole warps, as the hardware does. */
+#include "machine/machine.h"
+
+static void learn(uint32_t seen[MAX_WARPS], const uint32_t news[MAX_WARPS])
+{
+    for (unsigned i = 0; i < MAX_WARPS; i++) seen[i] = seen[i] > news[i] ? seen[i] : news[i];
+}
+
+/* What bar.red gives. */
+static uint64_t tally(const barrier *at, const form *f)
+{
+    return f->operation == OP_AND ? at->votes == at->voters : f->operation == OP_OR ? at->votes != 0 : at->votes;
+}
+
+static void release_if_full(block *b, barrier *at)
+{
+    uint32_t threads = (uint32_t)__builtin_popcount(at->arrived) * WARP_SIZE;
+    if (!at->arrived || (at->expected ? threads < at->expected : (b->live & ~at->arrived) != 0)) return;
+    for (unsigned i = 0; i < b->warp_count && !at->expected; i++)
+        if (!b->warps[i].live) at->seen[i] = UINT32_MAX;
+    EACH_LANE (index, at->waiting) {
+        warp *w = &b->warps[index];
+        learn(w->seen, at->seen);
+        if (w->at->destination_count) write_same(w, w->at->destinations[0], w->live, tally(at, w->at->form));
+    }
+    b->waiting &= ~at->waiting;
+    *at = (barrier){0};
+}
+
+void arrive(warp *w, unsigned id, uint32_t threads, bool waits)
+{
+    block *b = w->block;
+    barrier *at = &b->barriers[id];
+    unsigned lane = first_lane(w->live);
+    if (threads % WARP_SIZE) fault(w, lane, FAULT_OTHER, "a barrier for %u threads; expected whole warps", threads);
+    if (at->arrived && at->expected != threads)
+        fault(w, lane, FAULT_OTHER, "barrier %u is for %u threads here, but for %u in another warp", id, threads,
+              at->expected);
+    if (at->arrived >> w->index & 1) fault(w, lane, FAULT_OTHER, "arrives at barrier %u twice", id);
+    at->expected = threads;
+    at->arrived |= lane_bit(w->index);
+    if (waits) at->waiting |= lane_bit(w->index);
+    b->waiting |= at->waiting;
+    w->seen[w->index] = w->time;
+    learn(at->seen, w->seen);
+    release_if_full(b, at);
+}
+
+void release_barriers(block *b)
+{
+    for (unsigned id = 0; id < BARRIER_COUNT; id++) release_if_full(b, &b->barriers[id]);
+}

@@ -1,0 +1,76 @@
+/* A parsed module. */
+#ifndef PTXSIM_PROGRAM_H
+#define PTXSIM_PROGRAM_H
+
+#include "ptx/forms.h"
+
+/* Every operand is a register of its kernel. So are constants and special registers, which start out written. */
+typedef uint16_t operand;
+
+/* clang-format off */
+#define SPECIAL_REGISTERS(X) \
+    X(TID_X, "%tid.x") X(TID_Y, "%tid.y") X(TID_Z, "%tid.z") X(NTID_X, "%ntid.x") X(NTID_Y, "%ntid.y") \
+    X(NTID_Z, "%ntid.z") X(CTAID_X, "%ctaid.x") X(CTAID_Y, "%ctaid.y") X(CTAID_Z, "%ctaid.z") \
+    X(NCTAID_X, "%nctaid.x") X(NCTAID_Y, "%nctaid.y") X(NCTAID_Z, "%nctaid.z") X(LANEID, "%laneid") \
+    X(LANEMASK_EQ, "%lanemask_eq") X(LANEMASK_LT, "%lanemask_lt") X(LANEMASK_LE, "%lanemask_le") \
+    X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")
+/* clang-format on */
+#define NAME_SPECIAL(name, text) REG_##name,
+enum { REG_ZERO, REG_CARRY, SPECIAL_REGISTERS(NAME_SPECIAL) FIRST_FREE_REGISTER };
+
+struct instruction {
+    const form *form;
+    int32_t offsets[2]; /* of its addresses; or a branch's target */
+    uint32_t position;  /* in the text */
+    operand guard;      /* REG_ZERO for none */
+    bool guard_negated;
+    uint8_t destination_count, source_count;
+    operand destinations[4], sources[6];
+};
+
+/* A register in one warp. While all its written lanes agree, the value is kept here, once. */
+typedef struct {
+    uint64_t same;
+    uint32_t written;
+    uint8_t spread; /* 0 while the lanes agree, and 31 otherwise: lane & spread indexes the values */
+    uint8_t bits;
+} cell;
+
+typedef struct {
+    span name;
+    space space;
+    bool is_dynamic; /* .extern .shared */
+    uint64_t address, size;
+    uint8_t *bytes; /* of a .const variable */
+} variable;
+
+typedef struct {
+    span name;
+    const struct program *program;
+    LIST(instruction) code;
+    LIST(cell) registers;     /* as a warp starts */
+    LIST(uint32_t) declared;  /* where in the text each register's name is */
+    LIST(variable) variables; /* parameters first */
+    uint32_t parameter_count, static_shared_bytes, shared_end;
+    uint32_t required_threads[3], most_threads;
+    bool awaits_grid;
+} kernel;
+
+typedef struct program {
+    char *text;
+    int version, capability; /* 78 for .version 7.8, and 90 for sm_90 */
+    bool is_exact;           /* sm_90a */
+    LIST(kernel) kernels;
+    LIST(variable) variables;
+} program;
+
+/* The variables of a space lie apart, so that an access past the end of one reaches no other. */
+enum { PARAMETER_STRIDE = 1 << 16, VARIABLE_GAP = 1024, DYNAMIC_SHARED_ADDRESS = 1 << 17 };
+
+/* False, with a message, if the text is not PTX that the simulator knows. Free the program either way. */
+bool parse_program(program *result, const char *text, int device, char *error, size_t error_size);
+void free_program(program *p);
+
+unsigned line_number(const program *p, uint32_t position);
+
+#endif
