@@ -110,22 +110,24 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
     int64_t nx = tiling->extent_x, ny = tiling->extent_y, sector = 2 * (int64_t)lanes;
     int64_t run = pxe_min((int64_t)RUN_VECTORS * lanes, (int64_t)1 << (__builtin_ctzll((uint64_t)elements) + 1) / 2);
     const pxe_map_walk *output = &arguments->walks[leader];
-    bool is_one_line = nx <= 2 * run && nx % lanes && output->row > nx && nx * sector <= elements;
+    bool is_contiguous = output->step == 1 && output->row >= nx;
+    bool is_one_line =
+        is_contiguous && output->row >= nx * ny && nx % lanes && nx <= pxe_min(2 * run, elements / sector);
+    bool has_heads = is_contiguous && !pxe_map_lines_are_aligned(layout, leader, &tiling->direct, nx, lanes);
 
     int64_t most_y = elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(nx, lanes)));
     int64_t tile_y = ny <= most_y ? ny : even_tile(ny, most_y / sector * sector, sector);
-    bool is_aligned = pxe_map_lines_are_aligned(layout, leader, &tiling->direct, nx, lanes);
-    int64_t head_mask = output->step == 1 && !is_aligned ? lanes - 1 : 0;
-    int64_t covered_x = is_one_line ? nx : nx + head_mask, most_x = elements / tile_y / sector * sector;
-    int64_t tile_x =
-        is_one_line || covered_x <= most_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
+    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_heads && !is_one_line ? lanes : 0;
+    int64_t covered_x = nx + (halo ? head_mask : 0), most_x = elements / tile_y / sector * sector;
+    bool spans_x = is_one_line || covered_x <= most_x;
+    int64_t tile_x = spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
 
-    int64_t halo = head_mask && !is_one_line ? lanes : 0, width = is_one_line ? nx : INT32_MAX;
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);
     int64_t line_slots = is_one_line ? pxe_ceil_div(nx * tile_y + head_mask, lanes) : tile_x / lanes;
     arguments->lines = (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), (uint32_t)head_mask};
     arguments->tiles = (pxe_map_tiles){
         .extent_x = (uint32_t)nx,
+        .by_extent_x = pxe_divisor_for(nx),
         .extent_y = (uint32_t)ny,
         .tile_x = (uint32_t)tile_x,
         .tile_y = (uint32_t)tile_y,
@@ -138,8 +140,6 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         .pad = tile_y % 2 == 0,
         .staged_vectors = tiling->staged_operands ? (uint32_t)((tile_x + halo) / lanes * tile_y) : 0,
         .line_rows = is_one_line ? (uint32_t)tile_y : 1,
-        .width = (uint32_t)width,
-        .by_width = pxe_divisor_for(width),
         .slots = (uint32_t)(is_one_line ? line_slots : line_slots * tile_y),
     };
 }
@@ -158,13 +158,13 @@ ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem
     shape_tiles(arguments, layout, tiling, problem->leader, lanes, elements);
 
     const pxe_map_tiles *tiles = &arguments->tiles;
-    int64_t padded_vectors = tiles->staged_vectors + (tiles->tile_x + tiles->halo) / (uint32_t)lanes * tiles->pad;
+    int64_t padded_vectors = tiles->staged_vectors + (tiles->tile_x + tiles->halo) / (uint32_t)lanes * tiles->pad + 1;
     uint32_t shared_bytes = 0;
     for (int k = 0; k < layout->operand_count; k++) {
         arguments->stages[k] = shared_bytes;
         if (!(tiling->staged_operands >> k & 1)) continue;
         arguments->sources[k].mode |= PXE_MAP_STAGED;
-        arguments->walks[k].dense_vectors = 0;
+        arguments->walks[k].dense_vectors = 0; /* they are not in the output's order */
         shared_bytes += (uint32_t)pxe_round_up(padded_vectors * lanes * layout->operands[k].size, 16);
     }
     uint32_t planes = (uint32_t)(arguments->count / (tiling->extent_x * tiling->extent_y));

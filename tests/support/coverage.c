@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "catalog.h"
@@ -46,25 +47,28 @@ static const pxe_function *load(const pxe_scope *scope, const pxe_kernel *kernel
     return pxe_load(&function, &context->modules, &context->device, kernel, portable) == PTXELEM_OK ? function : NULL;
 }
 
-static void *warm_some(void *family)
+static void warm_share(const char *family, int share, int shares)
 {
-    static atomic_int next;
     pxe_scope scope;
-    if (pxe_enter_device(&scope, 0) != PTXELEM_OK) return NULL;
-    for (int i = next++; i < 2 * COUNT(kernels); i = next++)
-        if (strcmp(kernels[i / 2]->family, family) == 0) load(&scope, kernels[i / 2], i % 2);
-    pxe_leave(&scope);
-    return NULL;
+    if (pxe_enter_device(&scope, 0) != PTXELEM_OK || !test_is_gpu(&scope.context->device)) return;
+    for (int i = 0, seen = 0; i < COUNT(kernels); i++) {
+        if (strcmp(kernels[i]->family, family) != 0 || seen++ / 4 % shares != share)
+            continue; /* variants differ in cost */
+        load(&scope, kernels[i], false);
+        load(&scope, kernels[i], true);
+    }
 }
 
+/* In processes, because within one the driver compiles a module at a time. */
 void coverage_warm_up(const char *family)
 {
-    pthread_t threads[32];
-    int count = 0;
-    while (count < COUNT(threads) && count < sysconf(_SC_NPROCESSORS_ONLN) &&
-           pthread_create(&threads[count], NULL, warm_some, (void *)family) == 0)
-        count++;
-    while (count) pthread_join(threads[--count], NULL);
+    int shares = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    for (int share = 0; share < shares; share++) {
+        if (fork() != 0) continue;
+        warm_share(family, share, shares);
+        _exit(0);
+    }
+    while (wait(NULL) > 0) continue;
 }
 
 static bool was_launched(const pxe_function *function)

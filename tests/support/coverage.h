@@ -4,7 +4,7 @@
 
 void coverage_start(void);
 
-/* Compiles the family's kernels on all cores. One at a time, as tests meet them, it would take minutes on a GPU. */
+/* On a GPU, fills the driver's JIT cache with the family's kernels, using all cores. Call it before CUDA starts. */
 void coverage_warm_up(const char *family);
 
 /* Fails the test unless every kernel of the family has been launched, for every target that the device can run. */

@@ -13,6 +13,8 @@ static int enrolled_count, skipped_count;
 static Suite *suite;
 static bool on_gpu;
 
+bool test_is_gpu(const ptxelem_device *device) { return !strstr(device->name, "ptxsim"); }
+
 bool test_on_gpu(void) { return on_gpu; }
 
 void test_enrol(void (*add)(void))
@@ -59,7 +61,7 @@ static bool start_device(void)
         printf("%s: %s\n", test_suite.name, ptxelem_last_error()->message);
         return false;
     }
-    on_gpu = !strstr(device.name, "ptxsim");
+    on_gpu = test_is_gpu(&device);
     printf("%s: running on %s: %s\n", test_suite.name, on_gpu ? "the GPU" : "the simulator", device.name);
     return true;
 }
@@ -67,11 +69,12 @@ static bool start_device(void)
 int main(void)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
+    bool covers = test_suite.family && !getenv("CK_RUN_CASE");
+    if (covers) coverage_warm_up(test_suite.family);
     if (!test_suite.forks && !start_device()) return EXIT_FAILURE;
     suite = suite_create(test_suite.name);
     for (int i = 0; i < enrolled_count; i++) enrolled[i]();
-    if (test_suite.family && !getenv("CK_RUN_CASE")) {
-        if (on_gpu) coverage_warm_up(test_suite.family);
+    if (covers) {
         coverage_start();
         test_add(every_kernel_was_launched, 1, true, "");
     }

@@ -37,6 +37,7 @@ void test_add(const TTest *test, int count, bool can_run, const char *reason);
 
 /* False on the simulator. */
 bool test_on_gpu(void);
+bool test_is_gpu(const ptxelem_device *device);
 
 /* Fails the test with the library's message unless the call succeeds. */
 #define OK(call)                                                                                                       \

@@ -55,10 +55,10 @@ WALK = Record(
 LINES = Record(
     "pxe_map_lines",
     (
-        Field("length", U32, "indices in a line: a run over which the first output is contiguous"),
+        Field("length", U32, "indices in a line: one row of the first output, or all of it"),
         Field("slots", U32, "threads for a line, or for a tile's part of it"),
         Field("by_slots", DIVISOR),
-        Field("head_mask", U32, "lanes - 1 to start a line's vectors at the output's alignment, or 0"),
+        Field("head_mask", U32, "lanes - 1 if lines are contiguous, to align their vectors; otherwise 0"),
     ),
 )
 
@@ -66,6 +66,7 @@ TILES = Record(
     "pxe_map_tiles",
     (
         Field("extent_x", U32, "the output's order is (x, y, z), fastest first; a staged input's is (y, x, z)"),
+        Field("by_extent_x", DIVISOR),
         Field("extent_y", U32),
         Field("tile_x", U32),
         Field("tile_y", U32),
@@ -78,8 +79,6 @@ TILES = Record(
         Field("pad", U32, "vectors of shared memory left free after every `lanes` values of x"),
         Field("staged_vectors", U32, "per tile and staged input"),
         Field("line_rows", U32, "values of y in a line: 1, or all of the tile's when it spans x"),
-        Field("width", U32, "a line goes on to the next y after this many indices"),
-        Field("by_width", DIVISOR),
         Field("slots", U32, "per tile"),
     ),
 )

@@ -72,6 +72,12 @@ class Operand:
         return [f"%{self.name}_word{n}" for n in range(max(1, self.bytes // 4))]
 
     @cached_property
+    def next_row(self) -> list[str]:
+        """Where a broadcast input's element for the next row waits: the vector's upper half, if it has one."""
+        size = max(1, self.dtype.size // 4)
+        return self.words[size : 2 * size] or [f"%{self.name}_next_row"]
+
+    @cached_property
     def values(self) -> list[Value]:
         """The registers that hold the vector's elements for arithmetic."""
         if self.is_scalar:
