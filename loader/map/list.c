@@ -129,13 +129,12 @@ static ptxelem_status emit_tables(pxe_sink *sink, const lists *l, const item *fi
 {
     const pxe_map_row *row = first->problem.row;
     pxe_launch launch = {row->list, l->table, .grid = {0}};
-    l->table->items = l->table->follows = 0;
+    l->table->items = 0;
     for (item *next = l->items + (first - l->items); next < l->items + l->count; next++) {
         if (!next->is_pending || next->problem.row->list != row->list) continue;
         if (l->table->items == row->list_capacity || launch.grid[0] > MAX_BLOCKS) {
             PXE_TRY(pxe_emit(sink, &launch));
             l->table->items = launch.grid[0] = 0;
-            l->table->follows = 1;
         }
         launch.grid[0] += add_to_table(l->table, &next->problem, launch.grid[0]);
         next->is_pending = false;

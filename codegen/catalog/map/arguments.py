@@ -109,7 +109,6 @@ LIST = Record(
     "pxe_map_list",
     (
         Field("items", U32, "in this launch"),
-        Field("follows", U32, "1 if the launch before this one has other items of the same lists"),
         Field("first_blocks", Array(U32, MAX_LIST_ITEMS), "each item's first block"),
         Field("counts", Array(U32, MAX_LIST_ITEMS), "each item's elements"),
         Field("values", _per_operand(Array(U64, MAX_LIST_ITEMS)), "each item's address, or the bits of an immediate"),

@@ -73,7 +73,7 @@ def _list(op: Op, cell: Cell) -> Kernel:
     for x in cell.operands:
         columns = ["values", "modes"] + ["imaginaries"] * (x in cell.sources and x.dtype is C128)
         tables |= {f"{x.name}_{column}": struct[column][x.index] for column in columns}
-    parameters = {name: struct[name] for name in ("items", "follows")}
+    parameters = {"items": struct["items"]}
     parameters |= {name: table.first(_list_capacity(cell)) for name, table in tables.items()}
     launch = f"a block works on one item; a thread takes up to {cell.lanes} elements"
     return _kernel(op, cell, "list", parameters, launch, "every tensor is dense; each count <= 2^30")
