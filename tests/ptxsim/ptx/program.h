@@ -13,7 +13,8 @@ typedef uint16_t operand;
     X(NTID_Z, "%ntid.z") X(CTAID_X, "%ctaid.x") X(CTAID_Y, "%ctaid.y") X(CTAID_Z, "%ctaid.z") \
     X(NCTAID_X, "%nctaid.x") X(NCTAID_Y, "%nctaid.y") X(NCTAID_Z, "%nctaid.z") X(LANEID, "%laneid") \
     X(LANEMASK_EQ, "%lanemask_eq") X(LANEMASK_LT, "%lanemask_lt") X(LANEMASK_LE, "%lanemask_le") \
-    X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size")
+    X(LANEMASK_GT, "%lanemask_gt") X(LANEMASK_GE, "%lanemask_ge") X(DYNAMIC_SMEM_SIZE, "%dynamic_smem_size") \
+    X(CLUSTER_CTARANK, "%cluster_ctarank")
 /* clang-format on */
 #define NAME_SPECIAL(name, text) REG_##name,
 enum { REG_ZERO, REG_CARRY, SPECIAL_REGISTERS(NAME_SPECIAL) FIRST_FREE_REGISTER };
