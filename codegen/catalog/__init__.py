@@ -5,9 +5,10 @@ from functools import cache
 from ..kernel import Family
 from . import map as map_family
 from . import reduce as reduce_family
+from . import softmax as softmax_family
 
 
 @cache
 def families() -> list[Family]:
     """In order: a family may build on those before it."""
-    return [map_family.family(), reduce_family.family()]
+    return [map_family.family(), reduce_family.family(), softmax_family.family()]

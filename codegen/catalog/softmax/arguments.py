@@ -1,0 +1,65 @@
+"""The arguments of the softmax kernels: what loader/softmax fills in and templates/softmax reads."""
+
+from ...signature import DIVISOR, S64, U32, U64, Array, Field, Record
+from ..reduce.offsets import NUMBERING, PLACEMENT
+
+MAX_TENSORS = 3
+
+SCALE = Record(
+    "pxe_softmax_scale",
+    (
+        Field("value", U64, "an address, or the bits of an immediate in the type of the arithmetic"),
+        Field("size", U32, "bytes at that address, or 0 for an immediate"),
+    ),
+)
+
+TEAM = Record(
+    "pxe_softmax_team",
+    (
+        Field("members", U32, "threads of a block that share a row: a power of two"),
+        Field("member_shift", U32, "a thread is member (thread >> member_shift) % members"),
+        Field("row_shift", U32, "and has row (thread >> row_shift) % block_rows of its block"),
+        Field("block_rows", U32),
+        Field("parts", U32, "neighbouring blocks that share a row"),
+        Field("by_parts", DIVISOR),
+        Field("part_length", U32, "vectors or strips in a part"),
+        Field("cluster", U32, "the same as parts if those blocks are a cluster, or else 1"),
+    ),
+)
+
+STATES = Record(
+    "pxe_softmax_states",
+    (
+        Field("address", U64, "of the first row's first state"),
+        Field("count", U32, "states from one row to the next, or 0 if there are none"),
+    ),
+)
+
+SLOTS = Record(
+    "pxe_softmax_slots",
+    (
+        Field("filled", U32, "slots that every strip fills"),
+        Field("longer", U32, "a strip that starts below this index fills one more"),
+        Field("starts", PLACEMENT, "the index at which each strip starts"),
+    ),
+)
+
+ARGUMENTS = Record(
+    "pxe_softmax_arguments",
+    (
+        Field("scale", SCALE, "what multiplies the logits"),
+        Field("team", TEAM, "how threads are dealt out"),
+        Field("states_in", STATES, "if any, these are merged in place of reducing the elements"),
+        Field("states_out", STATES, "if any, each part's state goes here and nothing is mapped"),
+        Field("rows", NUMBERING, "the rows"),
+        Field("row_places", Array(PLACEMENT, MAX_TENSORS), "where its rows start"),
+        Field("length", U32, "elements in a row"),
+        Field("steps", Array(S64, MAX_TENSORS), "bytes from one of its elements or slots to the next"),
+        Field("strips", NUMBERING, "the strips of a row"),
+        Field("strip_places", Array(PLACEMENT, MAX_TENSORS), "where its strips start within a row"),
+        Field("slots", SLOTS, "how long each strip is"),
+        Field("count", U32, "elements"),
+        Field("tile", U32, "elements for a block: a whole number of rows for each thread"),
+        Field("addresses", Array(U64, MAX_TENSORS), "its first element"),
+    ),
+)

@@ -1,0 +1,222 @@
+#include "softmax/choose.h"
+
+#include <stdlib.h>
+
+enum {
+    THREADS = PXE_SOFTMAX_THREADS,
+    WARP = 32,
+    SECTOR = 32,      /* bytes: the least that neighbouring threads should touch together */
+    CACHE_LINE = 128, /* and what is best */
+    BUSY_BLOCKS = 1,  /* for each SM. With fewer, rows get larger teams. */
+
+    /* Contiguous rows */
+    THREAD_BYTES = 64,      /* a thread stages from this much to twice this much, if the row fits a block */
+    PART_BYTES = 32 * 1024, /* a block stages this much of a longer row, or more if a cluster then holds it all */
+    MAX_CLUSTER = 8,        /* the largest that every GPU with clusters has */
+    RESIDENT_BLOCKS = 2,    /* the fewest on an SM, so that one loads while another stores */
+    RESERVED_BYTES = 1024,  /* of shared memory, which the driver takes for each block */
+    SHORTEST_RAGGED = 48,   /* elements: a shorter row with a head or a tail is mostly those */
+
+    /* Short rows that lie end to end */
+    TILE_BYTES = 16 * 1024, /* of all tensors, if a row for each thread is less */
+    MAX_TILE_BYTES = 47 * 1024,
+
+    /* Strips */
+    NARROWEST_TEAM = 4, /* threads along a row that has this many elements for each, for the sake of the stores */
+    CROSSING_WIDTH = 8, /* threads along the output's fastest axis, when an input's is another */
+    SPLIT_ROUNDS = 4,   /* strips for each thread, from which a second launch pays */
+    SPLIT_BELOW = 3,    /* blocks for each SM, under which long rows are split */
+    SPLIT_BLOCKS = 8,   /* for each SM, once they are */
+
+    OWN_MERGES = 2, /* states for each thread, up to which no launch is spent on merging them */
+};
+
+/* What the rules look at. */
+typedef struct {
+    pxe_sink *sink;
+    const pxe_softmax_problem *problem;
+    const pxe_layout *kept, *reduced;
+    int64_t rows, pieces, length; /* the length of a piece, at most */
+    int64_t forced_members;       /* or 0 */
+    int64_t least_parts;
+    int64_t busy_blocks;
+} facts;
+
+/* The least power of two that is not below `threads`, up to a block. */
+static int64_t team_of(int64_t threads)
+{
+    int64_t members = 1;
+    while (members < threads && members < THREADS) members *= 2;
+    return members;
+}
+
+static int64_t blocks_for(int64_t rows, int64_t members) { return pxe_ceil_div(rows, THREADS / members); }
+
+static int64_t grown_team(const facts *f, int64_t rows, int64_t members, int64_t most)
+{
+    while (members < most && blocks_for(rows, members) < f->busy_blocks) members *= 2;
+    return members;
+}
+
+/* Along the first axis of `along`, the operand is nothing but aligned vectors. */
+static bool is_aligned(const facts *f, int k, const pxe_layout *along, int lanes)
+{
+    const pxe_strides *outer = &f->kept->operands[k], *inner = &f->reduced->operands[k];
+    int64_t bits = (int64_t)((outer->address + inner->address) / (uintptr_t)outer->size) | along->extents[0];
+    for (int axis = along == f->kept; axis < f->kept->rank; axis++) bits |= outer->strides[axis];
+    for (int axis = along == f->reduced; axis < f->reduced->rank; axis++) bits |= inner->strides[axis];
+    return along->operands[k].strides[0] == 1 && (bits & (lanes - 1)) == 0;
+}
+
+/* The least stride that moves, or the greatest number if none does. */
+static int64_t finest_stride(const pxe_layout *layout, int k)
+{
+    int64_t finest = INT64_MAX;
+    for (int axis = 0; axis < layout->rank; axis++)
+        if (layout->operands[k].strides[axis]) finest = pxe_min(finest, llabs(layout->operands[k].strides[axis]));
+    return finest;
+}
+
+static bool runs_across_rows(const facts *f, int k) { return finest_stride(f->kept, k) < finest_stride(f->reduced, k); }
+
+/* Some input runs along the rows where the output runs across them, or the reverse. */
+static bool is_crossing(const facts *f)
+{
+    for (int k = 1; k < f->kept->operand_count; k++) {
+        bool moves_both_ways = pxe_max(finest_stride(f->kept, k), finest_stride(f->reduced, k)) < INT64_MAX;
+        if (moves_both_ways && runs_across_rows(f, k) != runs_across_rows(f, 0)) return true;
+    }
+    return false;
+}
+
+static bool has_scratch_for(const facts *f, int64_t parts)
+{
+    return pxe_softmax_scratch_bytes(f->problem->cell, f->rows, f->pieces * parts) <= f->sink->scratch_budget;
+}
+
+static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
+{
+    int64_t round_bytes = THREADS * f->length * pxe_softmax_element_bytes(f->problem);
+    if (f->forced_members > 1 || f->least_parts > 1 || round_bytes > MAX_TILE_BYTES) return false;
+    if (f->kept->rank > 1 || f->reduced->rank > 1) return false;
+    for (int k = 0; k < f->kept->operand_count; k++)
+        if (f->reduced->operands[k].strides[0] != 1 || f->kept->operands[k].strides[0] != f->length) return false;
+
+    /* Rows of whole vectors would meet in the same banks. */
+    int64_t rounds = pxe_min(pxe_ceil_div(TILE_BYTES, round_bytes), f->rows / (THREADS * f->busy_blocks));
+    if (!f->forced_members && (rounds == 0 || f->length % f->problem->cell->rows.lanes == 0)) return false;
+    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = THREADS * pxe_max(rounds, 1)};
+    return true;
+}
+
+static bool fits_on_chip(const pxe_softmax_choice *choice, const facts *f)
+{
+    int64_t most = (f->sink->device->shared_bytes_per_block + RESERVED_BYTES) / RESIDENT_BLOCKS - RESERVED_BYTES;
+    return pxe_softmax_staged_bytes(choice, f->length) <= most;
+}
+
+/* For rows that are too long for one part, or must be split. */
+static bool share_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_bytes)
+{
+    int64_t parts = pxe_max(pxe_ceil_div(row_bytes, PART_BYTES), f->least_parts);
+    if (f->pieces == 1) {
+        choice->clustered = pxe_can_cluster(f->sink, choice->variant->kernel);
+        if (choice->clustered)
+            choice->parts = f->rows * parts < f->busy_blocks ? MAX_CLUSTER : pxe_min(team_of(parts), MAX_CLUSTER);
+        if (choice->parts >= f->least_parts && fits_on_chip(choice, f)) return true;
+    }
+    choice->clustered = false;
+    choice->parts = parts;
+    return has_scratch_for(f, parts);
+}
+
+static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
+{
+    const pxe_softmax_variant *variant = &f->problem->cell->rows;
+    if (f->reduced->rank > 1 || f->reduced->operands[0].strides[0] != 1 || is_crossing(f)) return false;
+    bool is_ragged = !is_aligned(f, 0, f->reduced, variant->lanes);
+    if (is_ragged && f->length < SHORTEST_RAGGED) return false;
+
+    int64_t vectors = f->length / variant->lanes, row_bytes = vectors * variant->input_bytes;
+    int64_t fewest = is_ragged ? variant->lanes : pxe_min(vectors, 2);
+    int64_t members = team_of(pxe_max(row_bytes / THREAD_BYTES / 2 + 1, fewest));
+    members = grown_team(f, f->rows, members, team_of(vectors));
+    *choice = (pxe_softmax_choice){variant, f->forced_members ? f->forced_members : members, .parts = 1};
+
+    if (f->forced_members) return (!is_ragged || choice->members >= fewest) && fits_on_chip(choice, f);
+    return (row_bytes <= PART_BYTES && f->least_parts == 1) || share_rows(choice, f, row_bytes);
+}
+
+/* Few rows get larger teams, up to `most`. If they are long they are split instead, which keeps accesses wide. */
+static void fill_device(pxe_softmax_choice *choice, const facts *f, int64_t most)
+{
+    int64_t rows = f->rows / choice->variant->lanes, strips = pxe_ceil_div(f->length, choice->variant->slots);
+    int64_t members = grown_team(f, rows, choice->members, most), blocks = blocks_for(rows, choice->members);
+    int64_t multiprocessors = f->sink->device->multiprocessors, parts = 1;
+    if (blocks < SPLIT_BELOW * multiprocessors && pxe_ceil_div(strips, members) >= SPLIT_ROUNDS)
+        parts = pxe_min(pxe_ceil_div(strips, choice->members), pxe_ceil_div(SPLIT_BLOCKS * multiprocessors, blocks));
+    while (parts > 1 && !has_scratch_for(f, parts)) parts /= 2;
+    if (parts == 1) choice->members = members;
+    choice->parts = pxe_max(parts, f->least_parts);
+}
+
+static pxe_softmax_choice choose_strips(const facts *f)
+{
+    const pxe_softmax_cell *cell = f->problem->cell;
+    bool has_vectors = true, is_across = runs_across_rows(f, 0) && f->forced_members != WARP;
+    for (int k = 0; k < f->kept->operand_count; k++) has_vectors &= is_aligned(f, k, f->kept, cell->columns.lanes);
+    const pxe_softmax_variant *variant = has_vectors ? &cell->columns : &cell->strided;
+    pxe_softmax_choice choice = {variant, f->forced_members, is_across, .parts = 1};
+    if (f->forced_members) return choice;
+
+    /* A team holds its whole row, if that leaves wide enough accesses. */
+    int64_t members = team_of(pxe_ceil_div(f->length, variant->slots)), most = team_of(f->length);
+    if (is_across) {
+        int64_t slot_bytes = variant->lanes * f->kept->operands[0].size;
+        int64_t side_by_side = pxe_min(team_of(f->kept->extents[0] / variant->lanes), WARP);
+        int64_t best = is_crossing(f) ? CROSSING_WIDTH : CACHE_LINE / slot_bytes;
+        choice.members = pxe_min(members, THREADS / pxe_min(best, side_by_side));
+        most = pxe_min(most, THREADS / pxe_min(SECTOR / slot_bytes, side_by_side));
+    } else {
+        members = pxe_max(members, pxe_min(most / NARROWEST_TEAM, NARROWEST_TEAM));
+        choice.members = is_crossing(f) ? pxe_min(members, CROSSING_WIDTH) : members;
+    }
+    fill_device(&choice, f, most);
+    return choice;
+}
+
+static ptxelem_strategy strategy_of(const pxe_softmax_choice *choice, int64_t pieces)
+{
+    if (pieces * choice->parts > 1) return PTXELEM_STRATEGY_SPLIT;
+    if (choice->members == 1) return PTXELEM_STRATEGY_THREAD;
+    return choice->members <= WARP && !choice->interleaved ? PTXELEM_STRATEGY_WARP : PTXELEM_STRATEGY_BLOCK;
+}
+
+pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem *problem, const pxe_layout *kept,
+                                      int64_t pieces)
+{
+    static const int64_t forced_members[PTXELEM_STRATEGY_SPLIT + 1] = {
+        [PTXELEM_STRATEGY_THREAD] = 1, [PTXELEM_STRATEGY_WARP] = WARP, [PTXELEM_STRATEGY_BLOCK] = THREADS};
+    facts f = {
+        .sink = sink,
+        .problem = problem,
+        .kept = kept,
+        .reduced = &problem->reduced,
+        .rows = pxe_layout_count(kept),
+        .pieces = pieces,
+        .length = pxe_min(pxe_layout_count(&problem->reduced), PXE_INDEX_LIMIT),
+        .forced_members = forced_members[sink->options->strategy],
+        .least_parts = sink->options->strategy == PTXELEM_STRATEGY_SPLIT ? 2 : 1,
+        .busy_blocks = (int64_t)BUSY_BLOCKS * sink->device->multiprocessors,
+    };
+    pxe_softmax_choice choice;
+    if (!choose_tiles(&choice, &f) && !choose_rows(&choice, &f)) choice = choose_strips(&f);
+    sink->strategy = strategy_of(&choice, pieces);
+    return choice;
+}
+
+pxe_softmax_choice pxe_softmax_choose_merge(const pxe_softmax_choice *choice, int64_t count)
+{
+    bool pays = count > OWN_MERGES * choice->members;
+    return (pxe_softmax_choice){pays ? choice->variant : NULL, team_of(count), .parts = 1};
+}

@@ -1,0 +1,49 @@
+/* Choosing a kernel and its launch shape. */
+#ifndef PXE_SOFTMAX_CHOOSE_H
+#define PXE_SOFTMAX_CHOOSE_H
+
+#include "softmax/softmax.h"
+
+typedef struct {
+    const pxe_softmax_variant *variant;
+    int64_t members;   /* threads of a block that share a row: a power of two */
+    bool interleaved;  /* neighbouring threads have neighbouring rows, and a team's members lie apart */
+    int64_t parts;     /* blocks that share a row, or each piece of a row that is past PXE_INDEX_LIMIT */
+    bool clustered;    /* they are a cluster; otherwise their states pass through scratch */
+    int64_t tile_rows; /* for the tiles kernel */
+} pxe_softmax_choice;
+
+/* For the rows in `kept`, each in `pieces` pieces. Sets the sink's strategy. */
+pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem *problem, const pxe_layout *kept,
+                                      int64_t pieces);
+
+/* The launch that merges the `count` states of each row. It has no variant if they are so few that every part can
+ * merge them for itself. */
+pxe_softmax_choice pxe_softmax_choose_merge(const pxe_softmax_choice *choice, int64_t count);
+
+/* Scratch for `count` states of each row, and for the one that they merge into. */
+static inline size_t pxe_softmax_scratch_bytes(const pxe_softmax_cell *cell, int64_t rows, int64_t count)
+{
+    return (size_t)(rows * (count + 1) * cell->state_bytes);
+}
+
+/* The most that one thread takes of a row's `count` vectors or strips. */
+static inline int64_t pxe_softmax_rounds(const pxe_softmax_choice *choice, int64_t count)
+{
+    return pxe_ceil_div(count, choice->parts * choice->members);
+}
+
+/* Dynamic shared memory of the rows kernel, for rows of `length` elements. */
+static inline int64_t pxe_softmax_staged_bytes(const pxe_softmax_choice *choice, int64_t length)
+{
+    int64_t rounds = pxe_softmax_rounds(choice, length / choice->variant->lanes);
+    return PXE_SOFTMAX_LADDER_BYTES + rounds * choice->variant->input_bytes * PXE_SOFTMAX_THREADS;
+}
+
+/* The bytes of one element of each tensor. */
+static inline int64_t pxe_softmax_element_bytes(const pxe_softmax_problem *problem)
+{
+    return problem->reduced.operands[0].size + problem->cell->tiles.input_bytes;
+}
+
+#endif

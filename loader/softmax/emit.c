@@ -1,0 +1,201 @@
+/* Filling in the kernels' arguments, and chaining their launches. */
+#include <inttypes.h>
+
+#include "softmax/choose.h"
+
+static const pxe_softmax_states no_states = {0, 0};
+
+typedef struct {
+    pxe_sink *sink;
+    const pxe_softmax_problem *problem;
+    int64_t pieces; /* of each row */
+    const pxe_layout *kept;
+    pxe_softmax_choice choice;
+    pxe_softmax_arguments arguments;
+} emitter;
+
+static uint32_t log2_of(int64_t power_of_two) { return (uint32_t)__builtin_ctzll((uint64_t)power_of_two); }
+
+/* The rows that one thread has side by side. */
+static int row_lanes(const emitter *e)
+{
+    return e->choice.variant == &e->problem->cell->columns ? e->choice.variant->lanes : 1;
+}
+
+static void describe_rows(emitter *e)
+{
+    pxe_layout rows = *e->kept;
+    rows.extents[0] /= row_lanes(e);
+    pxe_describe_numbering(&e->arguments.rows, &rows);
+    for (int k = 0; k < rows.operand_count; k++) {
+        rows.operands[k].strides[0] *= row_lanes(e);
+        pxe_describe_placement(&e->arguments.row_places[k], &rows, k);
+    }
+}
+
+/* `count` is that of the vectors or strips in a row. */
+static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, int64_t count, int64_t shared_bytes)
+{
+    int64_t block_rows = PXE_SOFTMAX_THREADS / choice->members;
+    e->arguments.team = (pxe_softmax_team){
+        .members = (uint32_t)choice->members,
+        .member_shift = choice->interleaved ? log2_of(block_rows) : 0,
+        .row_shift = choice->interleaved ? 0 : log2_of(choice->members),
+        .block_rows = (uint32_t)block_rows,
+        .parts = (uint32_t)choice->parts,
+        .by_parts = pxe_divisor_for(choice->parts),
+        .part_length = (uint32_t)(pxe_softmax_rounds(choice, count) * choice->members),
+        .cluster = choice->clustered ? (uint32_t)choice->parts : 1,
+    };
+    int64_t blocks = pxe_ceil_div(e->arguments.rows.count, block_rows) * choice->parts;
+    return pxe_emit(e->sink, &(pxe_launch){
+                                 .kernel = choice->variant->kernel,
+                                 .arguments = &e->arguments,
+                                 .grid = {(uint32_t)pxe_min(blocks, UINT32_MAX)},
+                                 .shared_bytes = (uint32_t)shared_bytes,
+                                 .cluster = choice->clustered ? (uint32_t)choice->parts : 0,
+                             });
+}
+
+static ptxelem_status emit_rows(emitter *e, const pxe_layout *piece)
+{
+    int64_t length = piece->extents[0];
+    e->arguments.length = (uint32_t)length;
+    for (int k = 0; k < piece->operand_count; k++) {
+        e->arguments.row_places[k].address = e->kept->operands[k].address + piece->operands[k].address;
+        e->arguments.steps[k] = piece->operands[k].strides[0] * piece->operands[k].size;
+    }
+    return emit_teams(e, &e->choice, length / e->choice.variant->lanes, pxe_softmax_staged_bytes(&e->choice, length));
+}
+
+/* Slots lie `pitch` apart along the longest axis, so the strips are that axis cut down to `pitch`, with the others. */
+static ptxelem_status emit_strips(emitter *e, const pxe_layout *piece)
+{
+    pxe_layout strips = *piece;
+    int axis = 0;
+    for (int other = 1; other < strips.rank; other++)
+        if (strips.extents[other] > strips.extents[axis]) axis = other;
+    int64_t extent = strips.extents[axis], pitch = pxe_ceil_div(extent, e->choice.variant->slots);
+    if (strips.rank == 1) pitch = pxe_min(extent, pxe_round_up(pitch, e->choice.members));
+    strips.extents[axis] = pitch;
+
+    pxe_describe_numbering(&e->arguments.strips, &strips);
+    for (int k = 0; k < strips.operand_count; k++) {
+        pxe_describe_placement(&e->arguments.strip_places[k], &strips, k);
+        e->arguments.steps[k] = pitch * strips.operands[k].strides[axis] * strips.operands[k].size;
+    }
+    e->arguments.slots.filled = (uint32_t)(extent / pitch);
+    e->arguments.slots.longer = (uint32_t)(extent % pitch);
+    strips.operands[0] = (pxe_strides){.size = 1};
+    strips.operands[0].strides[axis] = 1;
+    pxe_describe_placement(&e->arguments.slots.starts, &strips, 0);
+    return emit_teams(e, &e->choice, e->arguments.strips.count, 0);
+}
+
+static bool stages_rows(const emitter *e) { return e->choice.variant == &e->problem->cell->rows; }
+
+static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+{
+    emitter *e = context;
+    PXE_TRY(stages_rows(e) ? emit_rows(e, piece) : emit_strips(e, piece));
+    e->arguments.states_out.address += (uint64_t)(e->choice.parts * row_lanes(e) * e->problem->cell->state_bytes);
+    return PTXELEM_OK;
+}
+
+/* Offsets have 64 bits, so only a layout with too many indices needs pieces. */
+static ptxelem_status visit_pieces(const pxe_layout *layout, pxe_piece_visitor *visit, emitter *e)
+{
+    return pxe_layout_count(layout) > PXE_INDEX_LIMIT ? pxe_layout_split(layout, visit, e) : visit(layout, e);
+}
+
+static ptxelem_status emit_pass(emitter *e, pxe_softmax_states in, pxe_softmax_states out)
+{
+    e->arguments.states_in = in;
+    e->arguments.states_out = out;
+    return visit_pieces(&e->problem->reduced, emit_piece, e);
+}
+
+/* The same kernel, given rows with no elements. */
+static ptxelem_status emit_merge(emitter *e, const pxe_softmax_choice *merge, pxe_softmax_states in,
+                                 pxe_softmax_states out)
+{
+    e->arguments.states_in = in;
+    e->arguments.states_out = out;
+    e->arguments.length = e->arguments.strips.count = 0;
+    return emit_teams(e, merge, 0, stages_rows(e) ? PXE_SOFTMAX_LADDER_BYTES : 0);
+}
+
+/* Reduces each part to a state, perhaps merges those, and reads the rows again to map them. */
+static ptxelem_status emit_two_passes(emitter *e)
+{
+    const pxe_softmax_cell *cell = e->problem->cell;
+    int64_t rows = pxe_layout_count(e->kept), count = e->pieces * e->choice.parts;
+    size_t scratch_used = e->sink->scratch_used;
+    pxe_softmax_states states = {pxe_scratch(e->sink, pxe_softmax_scratch_bytes(cell, rows, count)), (uint32_t)count};
+    e->sink->scratch_used = scratch_used;
+
+    PXE_TRY(emit_pass(e, no_states, states));
+    pxe_softmax_choice merge = pxe_softmax_choose_merge(&e->choice, count);
+    if (!merge.variant) return emit_pass(e, states, no_states);
+    pxe_softmax_states merged = {states.address + (uint64_t)(rows * count * cell->state_bytes), 1};
+    PXE_TRY(emit_merge(e, &merge, states, merged));
+    return emit_pass(e, merged, no_states);
+}
+
+/* In runs that the kernel can count in 32 bits. */
+static ptxelem_status emit_tiles(emitter *e)
+{
+    const pxe_layout *kept = e->kept, *row = &e->problem->reduced;
+    int64_t tile = e->choice.tile_rows * row->extents[0], count = kept->extents[0] * row->extents[0];
+    int64_t run = PXE_INDEX_LIMIT / tile * tile, slack = (int64_t)kept->operand_count * PXE_SOFTMAX_TILE_SLACK;
+    pxe_launch launch = {e->choice.variant->kernel, &e->arguments,
+                         .shared_bytes = (uint32_t)(tile * pxe_softmax_element_bytes(e->problem) + slack)};
+    e->arguments.length = (uint32_t)row->extents[0];
+    e->arguments.tile = (uint32_t)tile;
+    for (int64_t first = 0; first < count; first += run) {
+        e->arguments.count = (uint32_t)pxe_min(run, count - first);
+        for (int k = 0; k < kept->operand_count; k++)
+            e->arguments.addresses[k] =
+                kept->operands[k].address + row->operands[k].address + (uintptr_t)(first * row->operands[k].size);
+        launch.grid[0] = (uint32_t)pxe_ceil_div(e->arguments.count, tile);
+        PXE_TRY(pxe_emit(e->sink, &launch));
+    }
+    return PTXELEM_OK;
+}
+
+static ptxelem_status emit_kept(const pxe_layout *kept, void *context)
+{
+    emitter *e = context;
+    e->kept = kept;
+    e->choice = pxe_softmax_choose(e->sink, e->problem, kept, e->pieces);
+    if (e->choice.variant == &e->problem->cell->tiles) return emit_tiles(e);
+
+    /* At another alignment, a planned call may need the kernel that takes any. */
+    if (e->sink->options->plan_only) PXE_TRY(pxe_preload(e->sink, e->problem->cell->strided.kernel));
+    describe_rows(e);
+    bool in_one_pass = e->choice.clustered || e->pieces * e->choice.parts == 1;
+    return in_one_pass ? emit_pass(e, no_states, no_states) : emit_two_passes(e);
+}
+
+static ptxelem_status count_piece(const pxe_layout *piece, void *context)
+{
+    (void)piece;
+    ((emitter *)context)->pieces++;
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_softmax_emit(pxe_sink *sink, const void *problem)
+{
+    emitter e = {.sink = sink, .problem = problem};
+    e.arguments.scale = e.problem->scale;
+    PXE_TRY(visit_pieces(&e.problem->reduced, count_piece, &e));
+
+    int32_t strategy = sink->options->strategy;
+    int64_t length = pxe_layout_count(&e.problem->reduced);
+    if (e.pieces > 1 && strategy != PTXELEM_STRATEGY_AUTO && strategy != PTXELEM_STRATEGY_SPLIT)
+        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", length, PXE_INDEX_LIMIT,
+                          "options.strategy is %d, but a row has %" PRId64 " elements; expected %" PRId64
+                          " at most, unless it is split",
+                          strategy, length, PXE_INDEX_LIMIT);
+    return visit_pieces(&e.problem->kept, emit_kept, &e);
+}

@@ -1,0 +1,120 @@
+/* Checking a call, and finding the kernels for its types. */
+#include "softmax/softmax.h"
+
+#include <inttypes.h>
+
+#include "tensor/dtype.h"
+#include "tensor/overlap.h"
+
+static ptxelem_status check_tensor(pxe_operand *operand, const ptxelem_options *options)
+{
+    PXE_TRY(pxe_check_operand(operand, options));
+    if (operand->tensor->kind == PTXELEM_MEMORY) return pxe_check_full(operand);
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, operand->tensor->kind, PTXELEM_MEMORY,
+                      "%s is an immediate; expected a tensor in memory", operand->name);
+}
+
+/* Nothing broadcasts, so every tensor is held to the rule for outputs. */
+static ptxelem_status check_same_shape(pxe_operand operand, const pxe_operand *model)
+{
+    operand.written = true;
+    return pxe_check_shape(&operand, model);
+}
+
+static ptxelem_status find_cell(const pxe_softmax_cell **found, const pxe_softmax_op *op, const pxe_operand *output,
+                                const pxe_operand *input)
+{
+    int32_t from = input->tensor->dtype, to = output->tensor->dtype;
+    const pxe_softmax_cell *end = op->cells + op->cell_count;
+    bool takes_input = false;
+    for (*found = op->cells; *found < end; ++*found) {
+        if ((int32_t)(*found)->input_type != from) continue;
+        takes_input = true;
+        if ((int32_t)(*found)->output_type == to) return PTXELEM_OK;
+    }
+    if (!takes_input)
+        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, input->name, from, 0,
+                          "%s has type %s; expected one of f16, bf16, f32, f64", input->name, pxe_dtypes[from].name);
+
+    ptxelem_status status = pxe_check_dtype(output, (ptxelem_dtype)from);
+    for (const pxe_softmax_cell *cell = op->cells; cell < end; cell++)
+        if ((int32_t)cell->input_type == from && cell->output_type != cell->input_type)
+            pxe_explain(" or %s", pxe_dtypes[cell->output_type].name);
+    return status;
+}
+
+/* In memory, the scale has the type of any of the tensors, or is f32. */
+static ptxelem_status check_scale(pxe_softmax_problem *problem, pxe_operand *operand, const ptxelem_options *options)
+{
+    const pxe_softmax_cell *cell = problem->cell;
+    PXE_TRY(pxe_check_operand(operand, options));
+    PXE_TRY(pxe_check_full(operand));
+    const ptxelem_tensor *scale = operand->tensor;
+    if (scale->kind == PTXELEM_IMMEDIATE) {
+        uint64_t bits[2] = {0, 0};
+        PXE_TRY(pxe_encode_immediate(bits, scale, cell->accumulator, operand->name));
+        problem->scale = (pxe_softmax_scale){.value = bits[0]};
+        return PTXELEM_OK;
+    }
+    if (operand->count != 1)
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
+                          "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
+    problem->scale = (pxe_softmax_scale){(uintptr_t)scale->data, pxe_dtypes[scale->dtype].size};
+    if (scale->dtype == PTXELEM_F32) return PTXELEM_OK;
+    ptxelem_dtype own = cell->input_type == PTXELEM_F32 ? cell->output_type : cell->input_type;
+    ptxelem_status status = pxe_check_dtype(operand, own);
+    if (status != PTXELEM_OK && own != PTXELEM_F32) pxe_explain(" or f32");
+    return status;
+}
+
+static void lay_out(pxe_softmax_problem *problem, const ptxelem_tensor *const *tensors, int count, pxe_axis_set set)
+{
+    pxe_layout whole;
+    pxe_layout_start(&whole, tensors[0]);
+    for (int k = 0; k < count; k++) pxe_layout_add(&whole, tensors[k]);
+    pxe_layout_part(&problem->kept, &problem->reduced, &whole, set);
+    pxe_layout_simplify(&problem->kept, 0);
+    pxe_layout_simplify(&problem->reduced, 0);
+}
+
+static ptxelem_status run(const pxe_softmax_op *op, const ptxelem_tensor *const *tensors, const ptxelem_axes *axes,
+                          const ptxelem_tensor *scale, const ptxelem_options *options)
+{
+    static const ptxelem_tensor one = {.kind = PTXELEM_IMMEDIATE, .dtype = PTXELEM_F64, .as.real = {1, 0}};
+    PXE_TRY(pxe_check_options(&options));
+
+    int count = op->tensor_count;
+    pxe_operand operands[PXE_SOFTMAX_MAX_TENSORS + 1] = {{NULL}};
+    for (int k = 0; k < count; k++) {
+        operands[k] = (pxe_operand){.tensor = tensors[k], .name = op->tensor_names[k], .written = k == 0};
+        PXE_TRY(check_tensor(&operands[k], options));
+    }
+    operands[count] = (pxe_operand){.tensor = scale ? scale : &one, .name = "scale"};
+
+    const pxe_operand *output = &operands[0], *model = &operands[count - 1];
+    pxe_softmax_problem problem;
+    pxe_axis_set set = 0;
+    PXE_TRY(pxe_check_axes(&set, axes, model));
+    PXE_TRY(find_cell(&problem.cell, op, output, model));
+    for (int k = 1; k < count; k++) PXE_TRY(pxe_check_dtype(&operands[k], problem.cell->input_type));
+    for (int k = 0; k < count - 1; k++) PXE_TRY(check_same_shape(operands[k], model));
+    PXE_TRY(check_scale(&problem, &operands[count], options));
+    for (int k = 1; k < count; k++) PXE_TRY(pxe_check_apart_or_same(output, &operands[k]));
+    PXE_TRY(pxe_check_apart(output, &operands[count]));
+
+    if (output->count) lay_out(&problem, tensors, count, set);
+    return pxe_run(&(pxe_job){
+        .options = options,
+        .operands = operands,
+        .operand_count = (size_t)count + 1,
+        .body = output->count ? pxe_softmax_emit : NULL,
+        .problem = &problem,
+        .accumulator = problem.cell->accumulator,
+    });
+}
+
+ptxelem_status pxe_softmax(const pxe_softmax_op *op, const ptxelem_tensor *const *tensors, const ptxelem_axes *axes,
+                           const ptxelem_tensor *scale, const ptxelem_options *options)
+{
+    return pxe_report(op->name, run(op, tensors, axes, scale, options));
+}

@@ -1,0 +1,47 @@
+/* Operations that reduce each row to a small state, then map the row with that state. */
+#ifndef PXE_SOFTMAX_H
+#define PXE_SOFTMAX_H
+
+#include "core/run.h"
+#include "reduce/axes.h"
+#include "softmax_arguments.h"
+
+typedef struct {
+    const pxe_kernel *kernel;
+    int lanes;       /* elements in a vector */
+    int slots;       /* vectors in a strip */
+    int input_bytes; /* of one vector of each input */
+} pxe_softmax_variant;
+
+/* One choice of element types. */
+typedef struct {
+    ptxelem_dtype input_type, output_type, accumulator;
+    int state_bytes;             /* of one row */
+    pxe_softmax_variant rows;    /* rows that are contiguous in the output */
+    pxe_softmax_variant tiles;   /* short rows that lie end to end */
+    pxe_softmax_variant columns; /* rows that lie side by side, in aligned vectors */
+    pxe_softmax_variant strided; /* anything */
+} pxe_softmax_cell;
+
+typedef struct {
+    const char *name;
+    int tensor_count;
+    const char *tensor_names[PXE_SOFTMAX_MAX_TENSORS]; /* the output first */
+    int cell_count;
+    const pxe_softmax_cell *cells;
+} pxe_softmax_op;
+
+/* A checked call that is not empty. Both layouts are simplified, with the output leading. */
+typedef struct {
+    const pxe_softmax_cell *cell;
+    pxe_softmax_scale scale;
+    pxe_layout kept, reduced;
+} pxe_softmax_problem;
+
+ptxelem_status pxe_softmax(const pxe_softmax_op *op, const ptxelem_tensor *const *tensors, const ptxelem_axes *axes,
+                           const ptxelem_tensor *scale, const ptxelem_options *options);
+
+/* The body of the operation. */
+ptxelem_status pxe_softmax_emit(pxe_sink *sink, const void *problem);
+
+#endif

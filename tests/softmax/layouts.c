@@ -1,0 +1,166 @@
+/* Every kernel and strategy, at the sizes and in the layouts where they change course. */
+#include "cases.h"
+
+/* One cell of each operation, and between them each choice of types. */
+static const int some_cells[] = {0, 7, 14, 3, 4, 23};
+
+/* Rows enough that the choice of kernel is that for a busy GPU. */
+static int64_t many_rows(int64_t block_rows) { return block_rows * device_facts().multiprocessors + 3; }
+
+TEST_LOOP(every_kernel, 2 * CELLS)
+{
+    static const double scale = -0.75;
+    static const struct {
+        const char *variant;
+        int64_t rows, columns;
+        int axis;
+        ptxelem_strategy strategy;
+    } shapes[] = {
+        {"rows", 3, 203, 1, PTXELEM_STRATEGY_WARP},
+        {"tiles", 270, 5, 1, PTXELEM_STRATEGY_THREAD},
+        {"columns", 37, 12, 0, PTXELEM_STRATEGY_AUTO},
+        {"strided", 37, 7, 0, PTXELEM_STRATEGY_AUTO},
+    };
+    for (int s = 0; s < COUNT(shapes); s++) {
+        softmax_case c = case_of_cell(_i / 2);
+        set_matrix(&c, shapes[s].rows, shapes[s].columns, shapes[s].axis);
+        c.options = (ptxelem_options){.portable = _i % 2, .strategy = (int32_t)shapes[s].strategy};
+        c.scale = (s + _i) % 2 ? &scale : NULL;
+        ptxelem_plan plan = check_case(&c);
+        expect_variant(&plan, shapes[s].variant);
+        ck_assert(plan.bit_stable);
+        ck_assert_int_eq(plan.accumulator, c.x_type == PTXELEM_F64 ? PTXELEM_F64 : PTXELEM_F32);
+    }
+}
+
+TEST_LOOP(every_strategy, 2 * COUNT(some_cells))
+{
+    static const int64_t shapes[][3] = {{3, 1, 1}, {5, 9, 1}, {2, 704, 1}, {2, 2311, 1}, {150, 8, 0}, {150, 3, 0}};
+    for (int strategy = PTXELEM_STRATEGY_THREAD; strategy <= PTXELEM_STRATEGY_SPLIT; strategy++)
+        for (int s = 0; s < COUNT(shapes); s++) {
+            softmax_case c = case_of_cell(some_cells[_i / 2]);
+            set_matrix(&c, shapes[s][0], shapes[s][1], (int)shapes[s][2]);
+            c.options = (ptxelem_options){.portable = _i % 2, .strategy = strategy};
+            ck_assert_int_eq(check_case(&c).strategy, strategy);
+        }
+}
+
+TEST_LOOP(row_lengths, COUNT(some_cells))
+{
+    static const int64_t lengths[] = {1,  2,   7,   8,   9,    16,   24,   47,   48,   49,   63,   64,
+                                      65, 255, 256, 257, 1023, 1024, 1025, 2047, 2056, 4099, 8192, 8201};
+    for (int n = 0; n < COUNT(lengths); n++) {
+        softmax_case c = case_of_cell(some_cells[_i]);
+        set_matrix(&c, lengths[n] < 300 ? 9 : 2, lengths[n], 1);
+        check_case(&c);
+    }
+}
+
+/* A full GPU gets small teams, whose members each take several vectors. */
+TEST_LOOP(many_short_rows, 3)
+{
+    static const struct {
+        const char *variant;
+        int64_t length, block_rows;
+    } shapes[] = {{"tiles", 2, 512}, {"tiles", 7, 256}, {"rows", 8, 256}, {"rows", 32, 128}, {"rows", 135, 32}};
+    for (int s = 0; s < COUNT(shapes); s++) {
+        if (_i > 0 && s % 2 != _i % 2) continue;
+        softmax_case c = case_of_cell(some_cells[_i]);
+        set_matrix(&c, many_rows(shapes[s].block_rows), shapes[s].length, 1);
+        ptxelem_plan plan = check_case(&c);
+        expect_variant(&plan, shapes[s].variant);
+    }
+}
+
+TEST_LOOP(column_lengths, COUNT(some_cells))
+{
+    static const int64_t lengths[] = {2, 3, 8, 9, 16, 17, 127, 129, 700};
+    for (int n = 0; n < COUNT(lengths); n++)
+        for (int64_t columns = 19; columns <= 20; columns++) {
+            softmax_case c = case_of_cell(some_cells[_i]);
+            set_matrix(&c, lengths[n], columns, 0);
+            ptxelem_plan plan = check_case(&c);
+            expect_variant(&plan, columns % 4 ? "strided" : "columns");
+        }
+}
+
+TEST_LOOP(every_misalignment, COUNT(some_cells))
+{
+    for (int64_t offset = 0; offset < 8; offset++)
+        for (int shifted = 0; shifted < 2; shifted++) {
+            softmax_case c = case_of_cell(some_cells[_i]);
+            c.offsets[shifted] = offset;
+            c.offsets[2] = offset / 2;
+            set_matrix(&c, 2, 101, 1);
+            ptxelem_plan plan = check_case(&c);
+            expect_variant(&plan, "rows");
+            set_matrix(&c, offset + 1, 3, 1);
+            c.options.strategy = PTXELEM_STRATEGY_THREAD;
+            plan = check_case(&c);
+            if (offset > 0) expect_variant(&plan, "tiles");
+        }
+}
+
+TEST_LOOP(inputs_stepped_reversed_broadcast_and_transposed, COUNT(some_cells))
+{
+    static const int64_t strides[][2] = {{400, 3}, {120, -1}, {0, 1}, {1, 0}, {1, 5}};
+    for (int s = 0; s < COUNT(strides); s++) {
+        softmax_case c = case_of_cell(some_cells[_i]);
+        set_matrix(&c, 5, 120, 1);
+        c.strides[1] = strides[s];
+        check_case(&c);
+    }
+}
+
+/* Past a part, past a block, and past what the states of one team's merge can be. */
+TEST_LOOP(long_rows_and_columns, 3)
+{
+    static const int64_t shapes[][3] = {{2, 17001, 1}, {1, 60001, 1}, {9000, 8, 0}, {9000, 5, 0}};
+    for (int s = 0; s < COUNT(shapes); s++) {
+        softmax_case c = case_of_cell(some_cells[_i]);
+        set_matrix(&c, shapes[s][0], shapes[s][1], (int)shapes[s][2]);
+        c.options.portable = _i == 1;
+        c.in_place = _i == 2;
+        ptxelem_plan plan = check_case(&c);
+        if (s > 0) ck_assert_int_eq(plan.strategy, PTXELEM_STRATEGY_SPLIT);
+    }
+}
+
+TEST(random_layouts)
+{
+    for (int turn = 0; turn < (test_on_gpu() ? 600 : 200); turn++) {
+        test_seed((uint64_t)turn);
+        softmax_case c = case_of_cell((int)test_between(0, CELLS - 1));
+        c.rank = (int)test_between(0, MOST_AXES);
+        c.axes = (unsigned)test_between(0, (1 << c.rank) - 1);
+        for (int64_t axis = 0, room = 1500; axis < c.rank; room /= c.shape[axis++]) {
+            int64_t longest = test_between(0, 2) ? 6 : 130;
+            c.shape[axis] = test_between(1, longest < room ? longest : room);
+        }
+        int64_t strides[3][MOST_AXES];
+        for (int k = 0; k < 3; k++) {
+            test_scatter_strides(strides[k], c.rank, c.shape);
+            c.strides[k] = turn % 3 == 0 ? NULL : strides[turn % 3 == 1 ? 0 : k];
+            c.offsets[k] = turn % 2 ? test_between(0, 7) : 0;
+        }
+        double scale = test_uniform(-2, 2);
+        c.scale = turn % 4 ? &scale : NULL;
+        c.in_place = c.x_type == c.y_type && turn % 5 == 0;
+        c.options.strategy = test_between(0, 1) ? (int32_t)test_between(1, PTXELEM_STRATEGY_SPLIT) : 0;
+        c.options.portable = (int32_t)test_between(0, 1);
+        if (c.options.strategy == PTXELEM_STRATEGY_BLOCK || c.options.strategy == PTXELEM_STRATEGY_SPLIT)
+            c.axes |= (unsigned)test_between(0, (1 << c.rank) - 1); /* fewer rows, as each takes whole blocks */
+        check_case(&c);
+    }
+}
+
+TEST_LOOP(repeats_give_the_same_bits, PTXELEM_STRATEGY_SPLIT + 1)
+{
+    for (int axis = 0; axis < 2; axis++) {
+        softmax_case c = case_of_cell(some_cells[1]);
+        set_matrix(&c, axis ? 4 : 2500, axis ? 2500 : 4, axis);
+        c.options.strategy = _i;
+        c.repeats = test_on_gpu() ? 100 : 2;
+        check_case(&c);
+    }
+}
