@@ -11,7 +11,8 @@ enum { MAX_ITEMS = 1 << 20, MAX_BLOCKS = 1 << 30 };
 
 typedef struct {
     pxe_map_problem problem;
-    bool is_pending; /* it is dense, and the pass in hand has yet to put it in a table */
+    enum { EMPTY, IN_A_TABLE, ALONE } route;
+    bool is_pending; /* the pass in hand has yet to put it in a table */
 } item;
 
 typedef struct {
@@ -49,6 +50,13 @@ static ptxelem_status check_lengths(const pxe_map_op *op, const ptxelem_tensor *
     return PTXELEM_OK;
 }
 
+static bool fits_a_table(const pxe_map_problem *problem)
+{
+    pxe_layout layout;
+    pxe_map_lay_out(&layout, problem);
+    return pxe_layout_count(&layout) <= PXE_INDEX_LIMIT && pxe_map_is_dense(&layout, problem);
+}
+
 static ptxelem_status check_items(const lists *l, const ptxelem_tensor *const *tensors, const ptxelem_options *options)
 {
     size_t width = (size_t)l->op->argument_count;
@@ -65,6 +73,8 @@ static ptxelem_status check_items(const lists *l, const ptxelem_tensor *const *t
             pxe_explain(" (item %zu)", i);
             return status;
         }
+        l->items[i].route = EMPTY;
+        if (problem->operands[problem->leader].count) l->items[i].route = fits_a_table(problem) ? IN_A_TABLE : ALONE;
     }
     return PTXELEM_OK;
 }
@@ -142,20 +152,12 @@ static ptxelem_status emit_tables(pxe_sink *sink, const lists *l, const item *fi
     return pxe_emit(sink, &launch);
 }
 
-static bool fits_a_table(const pxe_map_problem *problem)
-{
-    pxe_layout layout;
-    pxe_map_lay_out(&layout, problem);
-    return pxe_layout_count(&layout) <= PXE_INDEX_LIMIT && pxe_map_is_dense(&layout, problem);
-}
-
 static ptxelem_status emit_lists(pxe_sink *sink, const void *context)
 {
     const lists *l = context;
     for (item *next = l->items; next < l->items + l->count; next++) {
-        bool is_empty = next->problem.operands[next->problem.leader].count == 0;
-        next->is_pending = !is_empty && fits_a_table(&next->problem);
-        if (!is_empty && !next->is_pending) PXE_TRY(pxe_map_emit(sink, &next->problem));
+        next->is_pending = next->route == IN_A_TABLE;
+        if (next->route == ALONE) PXE_TRY(pxe_map_emit(sink, &next->problem));
     }
     for (const item *next = l->items; next < l->items + l->count; next++)
         if (next->is_pending) PXE_TRY(emit_tables(sink, l, next));
@@ -165,8 +167,7 @@ static ptxelem_status emit_lists(pxe_sink *sink, const void *context)
 static ptxelem_status run(const lists *l, const ptxelem_options *options)
 {
     bool has_work = false;
-    for (const item *next = l->items; next < l->items + l->count && !has_work; next++)
-        has_work = next->problem.operands[next->problem.leader].count > 0;
+    for (const item *next = l->items; next < l->items + l->count && !has_work; next++) has_work = next->route != EMPTY;
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = l->operands,

@@ -100,6 +100,7 @@ static void make_operand(instance *in, int k, domain from)
     if (how == AS_IMMEDIATE) {
         single = draw_number(p->row->immediate_types[k], from);
         in->views[k] = as_immediate(p->row->immediate_types[k], single);
+        if (p->row->types[k] == PTXELEM_MASK) single = single != 0;
     } else if (how == AS_OUTPUT_ITSELF) {
         source = &in->tensors[0];
         in->views[k] = source->view;
