@@ -26,7 +26,7 @@ $(TEST_OBJECTS): $(BUILD)/test-objects/%.o: tests/%.c | $(CHECK)
 $(C_SUITES:%=$(BUILD)/tests/%): $(BUILD)/tests/%: $$(call objects_of,support $$*) $(BUILD)/libptxelem.a
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libptxelem.a $(CHECK_LIBS) $(SYSTEM_LIBS) -o $@
+	@$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) $(SUITE_LDFLAGS) $(filter %.o,$^) $(BUILD)/libptxelem.a $(CHECK_LIBS) $(SYSTEM_LIBS) -o $@
 
 -include $(wildcard tests/*/rules.mk) $(TEST_OBJECTS:.o=.d)
 

@@ -180,7 +180,7 @@ static void divides_exactly(int64_t divisor)
     int64_t last = INT32_MAX / divisor * divisor;
     const int64_t values[] = {0, divisor - 1, pxe_max(last - 1, 0), last, INT32_MAX, test_between(0, INT32_MAX)};
     for (int i = 0; i < COUNT(values); i++)
-        REQUIRE((int64_t)((uint64_t)values[i] * by.multiplier >> by.shift) == values[i] / divisor, "%lld / %lld",
+        REQUIRE((int64_t)((uint64_t)values[i] * by.magic >> by.shift) == values[i] / divisor, "%lld / %lld",
                 (long long)values[i], (long long)divisor);
 }
 
