@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -50,10 +53,25 @@ def _c_environment() -> jinja2.Environment:
     )
 
 
+@contextmanager
+def _mistakes_as_messages() -> Iterator[None]:
+    """Names the template and the line, in place of a traceback through Jinja."""
+    try:
+        yield
+    except jinja2.TemplateNotFound as error:
+        raise BuildError(f"there is no template {error.name} in {TEMPLATES}") from error
+    except jinja2.TemplateError as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".j2")]
+        place = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
+        raise BuildError(f"{place}{error.message}") from error
+
+
+@_mistakes_as_messages()
 def render_c(template: str, **variables: object) -> str:
     return _c_environment().get_template(template).render(variables)
 
 
+@_mistakes_as_messages()
 def render_kernel(kernel: Kernel, target: Target) -> str:
     environment = _ptx_environment(target)
     macros = {}
@@ -72,9 +90,12 @@ def render_kernel(kernel: Kernel, target: Target) -> str:
 
 
 @cache
+@_mistakes_as_messages()
 def templates_behind(template: str, target: Target) -> frozenset[Path]:
     """A PTX template's file, and those of all that it imports or extends."""
     path = TEMPLATES / template
+    if not path.exists():
+        raise jinja2.TemplateNotFound(template)
     tree = _ptx_environment(target).parse(path.read_text(encoding="utf-8"), template, str(path))
     others = (templates_behind(name, target) for name in jinja2.meta.find_referenced_templates(tree) if name)
     return frozenset({path}).union(*others)
