@@ -25,11 +25,11 @@ lint-python: | $(JINJA2)
 	@$(RUFF) format --quiet --diff .
 	@$(MYPY) --no-error-summary codegen scripts
 
-# Before version 15, clang knows _Float16 on x86 only with this feature.
-TIDY_FLAGS := $(if $(filter x86_64,$(shell uname -m)),-mavx512fp16)
+# Before version 15, clang knows _Float16 on x86 only with this feature. glibc gives CMPLX only to gcc 4.7 and later.
+TIDY_FLAGS := -fgnuc-version=4.7 $(if $(filter x86_64,$(shell uname -m)),-mavx512fp16)
 LINTED := $(C_SOURCES:%.c=$(BUILD)/lint/%.o)
 
-$(LINTED): $(BUILD)/lint/%.o: %.c .clang-tidy $(wildcard tests/.clang-tidy) | $(CHECK)
+$(LINTED): $(BUILD)/lint/%.o: %.c .clang-tidy | $(CHECK)
 	@mkdir -p $(@D)
 	@echo "LINT $<"
 	@$(COMPILE) $(if $(filter loader/%,$<),,$(TEST_FLAGS)) -Werror -g0 -c $< -o $@
@@ -46,7 +46,7 @@ lint-size: all $(BUILD)/examples/demo
 	@$(PYTHON) -m scripts.check_sizes $(GEN)/ptx_files.txt $(BUILD)
 
 # Only the loader and the tests are instrumented. The kernel tables and the simulator are the ordinary build's.
-SANITIZED = $(MAKE) test BUILD=$(BUILD)/sanitized GEN=$(GEN) SIMULATOR=$(SIMULATOR) DEVICE=sim \
+SANITIZED = $(MAKE) test BUILD=$(BUILD)/sanitized GEN=$(GEN) SIMULATOR=$(SIMULATOR) --old-file=$(SIMULATOR) DEVICE=sim \
 	SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
 lint-sanitizers: all $(SIMULATOR) | $(CHECK)
 	+@$(SANITIZED) SUITES="core loader"

@@ -119,7 +119,7 @@ static void is_stored_as(ptxelem_tensor immediate, ptxelem_dtype dtype, const vo
     test_tensor y = test_output(dtype, 0, NULL, NULL, 0);
     OK(store(&y, immediate));
     test_download(&y);
-    ck_assert_mem_eq(test_at(&y, 0), expected, ptxelem_dtype_size(dtype));
+    ck_assert_msg(!memcmp(test_at(&y, 0), expected, ptxelem_dtype_size(dtype)), "as %s", ptxelem_dtype_name(dtype));
     test_free(&y);
 }
 
