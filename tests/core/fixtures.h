@@ -63,7 +63,8 @@ typedef struct {
     X(cuCtxEnablePeerAccess, CUcontext, unsigned) \
     X(cuDevicePrimaryCtxReset_v2, CUdevice) \
     X(cuMemAllocManaged, void **, size_t, unsigned) \
-    X(cuMemAllocHost_v2, void **, size_t) \
+    X(cuGraphGetNodes, CUgraph, void **, size_t *) \
+    X(cuMemHostAlloc, void **, size_t, unsigned) \
     X(cuMemFreeHost, void *) \
     X(cuMemAllocAsync, void **, size_t, CUstream) \
     X(cuMemGetAllocationGranularity, size_t *, const allocation_properties *, unsigned) \

@@ -38,7 +38,7 @@ TEST(pinned_memory_is_reached)
 {
     void *memory = NULL;
     use_primary_context(0);
-    CU(cuMemAllocHost_v2, &memory, BYTES);
+    CU(cuMemHostAlloc, &memory, BYTES, 0);
     can_be_written_and_read(memory);
     REFUSED(write_to((uintptr_t)memory, 1 << 30), PTXELEM_INVALID_PROBLEM, PTXELEM_REASON_BUFFER_TOO_SMALL, "y ");
     CU(cuMemFreeHost, memory);

@@ -172,6 +172,27 @@ TEST_LOOP(scratch_can_be_captured, 2)
     problem_free(&p);
 }
 
+TEST(with_a_workspace_a_graph_has_only_the_launches)
+{
+    problem p = problem_new(1000);
+    ptxelem_options options = on_new_stream();
+    options.workspace_bytes = 4000;
+    OK(ptxelem_malloc(&options.workspace, options.workspace_bytes, 0));
+    OK(ptxelem_capture_begin(options.stream));
+    ptxelem_status captured = problem_run_staged(&p, &options);
+
+    CUgraph graph = NULL;
+    size_t nodes = 0;
+    CU(cuStreamEndCapture, options.stream, &graph);
+    OK(captured);
+    CU(cuGraphGetNodes, graph, NULL, &nodes);
+    ck_assert_uint_eq(nodes, 2);
+    CU(cuGraphDestroy, graph);
+    OK(ptxelem_stream_destroy(options.stream));
+    OK(ptxelem_free(options.workspace));
+    problem_free(&p);
+}
+
 static ptxelem_status run_chain_in_new_memory(const problem *p, const ptxelem_options *options)
 {
     ptxelem_tensor spare = p->a.view;
