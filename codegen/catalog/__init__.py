@@ -6,9 +6,10 @@ from ..kernel import Family
 from . import map as map_family
 from . import reduce as reduce_family
 from . import softmax as softmax_family
+from . import topk as topk_family
 
 
 @cache
 def families() -> list[Family]:
     """In order: a family may build on those before it."""
-    return [map_family.family(), reduce_family.family(), softmax_family.family()]
+    return [map_family.family(), reduce_family.family(), topk_family.family(), softmax_family.family()]

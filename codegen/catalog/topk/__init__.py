@@ -1,0 +1,5 @@
+"""Top-k."""
+
+from .variants import family
+
+__all__ = ["family"]
