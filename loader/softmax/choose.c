@@ -119,6 +119,7 @@ static bool fits_on_chip(const pxe_softmax_choice *choice, const facts *f)
 static bool share_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_bytes)
 {
     int64_t parts = pxe_max(pxe_ceil_div(row_bytes, PART_BYTES), f->least_parts);
+    choice->members = THREADS; /* a cluster merges one state for each block */
     if (f->pieces == 1) {
         choice->clustered = pxe_can_cluster(f->sink, choice->variant->kernel);
         if (choice->clustered)

@@ -19,7 +19,7 @@ TEST_LOOP_IF(rows_across_a_cluster, CELLS, test_on_gpu() && device_facts().has_c
 TEST_LOOP_IF(small_clusters, 2, test_on_gpu() && device_facts().has_clusters, "needs clusters")
 {
     softmax_case c = case_of_cell(_i ? 15 : 3);
-    set_matrix(&c, device_facts().multiprocessors / (_i + 1) / 2 + 1, 4201, 1);
+    set_matrix(&c, device_facts().multiprocessors / 2 + 1, 4201, 1);
     ck_assert_uint_eq(check_case(&c).launches[0].cluster, _i ? 4 : 2);
 }
 

@@ -46,7 +46,7 @@ TEST(bad_operands_are_named_and_nothing_is_written)
     INVALID(ptxelem_softmax(&brain, &brain, NULL, &half_scale, NULL), TYPE_MISMATCH, "expected bf16 or f32");
 
     const ptxelem_options no_room = {.strategy = PTXELEM_STRATEGY_SPLIT, .no_allocate = 1};
-    REFUSED(ptxelem_softmax(y, x, &last_axis, NULL, &no_room), PTXELEM_WORKSPACE_TOO_SMALL,
+    REFUSED(ptxelem_softmax(y, x, &(ptxelem_axes){1, {0}}, NULL, &no_room), PTXELEM_WORKSPACE_TOO_SMALL,
             PTXELEM_REASON_WORKSPACE_TOO_SMALL, "has 0 bytes, but 96 are needed");
     test_unchanged(&output);
     test_free(&output);
