@@ -197,6 +197,7 @@ static double free_megabytes(void)
 {
     CUresult (*memory_info)(size_t *, size_t *) = NULL;
     void *address = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemGetInfo_v2");
+    if (!address) require(pxe_fail(PTXELEM_NO_DRIVER, PTXELEM_REASON_NONE, 0, "%s", dlerror()));
     memcpy((void *)&memory_info, (void *)&address, sizeof address);
     size_t free_bytes = 0, total_bytes = 0;
     require(pxe_driver_status("cuMemGetInfo_v2", memory_info(&free_bytes, &total_bytes)));

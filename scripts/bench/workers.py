@@ -9,7 +9,6 @@ import multiprocessing
 import os
 import signal
 import traceback
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
@@ -23,7 +22,7 @@ from .library import CallError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-CORES = len(os.sched_getaffinity(0))
+CORES = min(len(os.sched_getaffinity(0)), 16)  # more processes would only queue for the GPU
 FORK = multiprocessing.get_context("fork")
 
 
@@ -56,8 +55,11 @@ def serve(parent: Connection, function: Callable[[Job], object], jobs: Sequence[
 def run_each(
     function: Callable[[Job], Result], jobs: Sequence[Job], *, processes: int = 1, seconds: int = 60
 ) -> Iterator[tuple[Job, Result | Failure]]:
-    """Gives each job's result as it finishes. One process takes the jobs in order."""
-    waiting = deque(range(len(jobs)))
+    """Gives each job's result as it finishes.
+
+    Processes start far apart and each works forward, since neighbouring jobs tend to load the same kernels.
+    """
+    waiting = list(range(len(jobs)))
     workers: dict[Connection, multiprocessing.process.BaseProcess] = {}
     running: dict[Connection, int] = {}
 
@@ -68,8 +70,9 @@ def run_each(
         theirs.close()
         return ours
 
-    def assign(pipe: Connection) -> None:
-        running[pipe] = waiting.popleft()
+    def assign(pipe: Connection, wanted: int = -1) -> None:
+        place = waiting.index(wanted) if wanted in waiting else len(waiting) * len(running) // processes
+        running[pipe] = waiting.pop(place)
         pipe.send(running[pipe])
 
     def receive(pipe: Connection) -> Result | Failure:
@@ -87,12 +90,12 @@ def run_each(
                 assign(start())
             ready = wait(list(running))
             for pipe in [pipe for pipe in running if pipe in ready]:
-                job, result = jobs[running.pop(pipe)], receive(pipe)
+                index, result = running.pop(pipe), receive(pipe)
                 if waiting and not (isinstance(result, Failure) and result.is_fatal):
-                    assign(pipe)
+                    assign(pipe, index + 1)
                 else:
                     workers[pipe].kill()
-                yield job, result
+                yield jobs[index], result
     finally:
         for worker in workers.values():
             worker.kill()

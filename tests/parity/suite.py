@@ -14,7 +14,6 @@ from scripts.bench.workers import CORES, Failure, gpu_name, run_each
 
 HEADERS = Path(__file__).parents[2] / "include" / "ptxelem"
 DISPATCHERS = {"reduce"}  # these only call other operations
-MOST_PROCESSES = 8  # more would only queue for the GPU
 SHOWN_PER_OPERATION = 2
 
 
@@ -50,7 +49,8 @@ def run(args):
     if unknown := {*(args.group or []), *(args.op or [])} - {name for op in ops for name in (op.name, op.group)}:
         raise SystemExit(f"parity: no operation matches {', '.join(sorted(unknown))}")
     gaps = [f"ptxelem_{name} has no row in scripts/bench/operations" for name in operations_without_a_row(library)]
-    gaps += [f"the library lacks ptxelem_{op.symbol}" for op in ops if not library.exports(op.symbol)]
+    if missing := [op.name for op in ops if not library.exports(op.symbol)]:
+        gaps.append(f"the library lacks {' '.join(missing)}")
     for gap in gaps:
         print(f"FAILED {gap}")
     if not gpu_name():
@@ -59,7 +59,7 @@ def run(args):
 
     jobs = [(op.name, *check) for op in ops if library.exports(op.symbol) for check in checks_of(op, library, args)]
     failures, figures = Counter(), {}
-    for (name, label, _), result in run_each(lambda job: job[2](), jobs, processes=min(CORES, MOST_PROCESSES)):
+    for (name, label, _), result in run_each(lambda job: job[2](), jobs, processes=CORES):
         if isinstance(result, Failure):
             failures[name] += 1
             if failures[name] <= SHOWN_PER_OPERATION or args.op:
