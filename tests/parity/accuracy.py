@@ -18,10 +18,10 @@ SUM_TRIALS = 16
 
 
 def errors(problem, library, tensors, exact):
-    """Ours and PyTorch's, in ulps."""
+    """Ours and PyTorch's."""
     problem.call(library, tensors)()
     [ours], [theirs] = tensors.outputs, problem.op.peer(problem, [None], tensors.inputs)
-    return [(y.double() - exact).abs() / ulp(exact, y.dtype) for y in (ours, theirs)]
+    return [(y.double() - exact).abs() for y in (ours, theirs)]
 
 
 def check_function(op, dtype, library):
@@ -30,12 +30,13 @@ def check_function(op, dtype, library):
     problem = Problem(op, outputs, inputs + op.draw_scalars(Draw(random.Random(0), 0, Style.DENSE), dtype))
     [tensors] = problem.tensors()
     [expected] = op.expect(problem, tensors.outputs, tensors.inputs)
-    ours, theirs = errors(problem, library, tensors, expected.value)
+    spacing = ulp(expected.value, tensors.outputs[0].dtype)
+    ours, theirs = (error / spacing for error in errors(problem, library, tensors, expected.value))
     worst, peer_worst = ours.max().item(), theirs.max().item()
     if not worst <= peer_worst * SAMPLING_NOISE:
         at = [x[ours.argmax()].item() if isinstance(x, torch.Tensor) else x for x in tensors.inputs]
         raise MismatchError(f"{worst:.3g} ulps off at {at}, but PyTorch's worst is {peer_worst:.3g}")
-    return f"{dtype} {f'{worst:.3g}/{peer_worst:.3g}':15}"
+    return f"{dtype} {worst:.3g}/{peer_worst:.3g}".ljust(20)
 
 
 def check_long_sum(op, library):
@@ -49,10 +50,7 @@ def check_long_sum(op, library):
         for _ in range(SUM_TRIALS):
             [tensors] = problem.tensors()
             exact = sum(part.sum(dtype=torch.float64) for part in tensors.inputs[0].chunk(16))
-            spacing = ulp(exact, torch.float32)
-            trials.append(
-                [(error * spacing).item() for error in errors(problem, library, tensors, exact)] + [exact.item()]
-            )
+            trials.append([value.item() for value in (*errors(problem, library, tensors, exact), exact)])
         ours, theirs, typical = torch.tensor(trials, dtype=torch.float64).square().mean(0).sqrt()
         ours, theirs = (float(error / ulp(typical, torch.float32)) for error in (ours, theirs))
         if not ours <= max(theirs * 1.5, 0.5):  # 16 trials tell root mean squares apart no better than this
