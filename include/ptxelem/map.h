@@ -6,6 +6,7 @@
 #ifndef PTXELEM_MAP_H
 #define PTXELEM_MAP_H
 
+#include "functions.h"
 #include "options.h"
 
 /* ---- Ternary ---- */

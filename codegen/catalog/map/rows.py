@@ -2,6 +2,7 @@
 
 from ...dtypes import ALL, COMPLEXES, FLOATS, I32, I64
 from . import casts
+from .functions import FUNCTIONS
 from .op import Op, by_width
 
 NUMBERS = (*FLOATS, *COMPLEXES)
@@ -93,4 +94,4 @@ COMPARISONS = [
     for name, sign in _RELATIONS.items()
 ]
 
-OPS = [*TERNARY, *TERNARY_GRADIENTS, *TRANSFORMS, *BINARY, *COMPARISONS]
+OPS = [*TERNARY, *TERNARY_GRADIENTS, *TRANSFORMS, *BINARY, *COMPARISONS, *FUNCTIONS]
