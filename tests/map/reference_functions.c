@@ -126,7 +126,9 @@ static void softplus_backward_formula(element e)
 }
 
 #define ROW(op, wide_bound, narrow_bound, values)                                                                      \
-    {.name = #op, .formula = op##_formula, .ulps = (wide_bound), .narrow_ulps = (narrow_bound), .domain = (values)}
+    {                                                                                                                  \
+        .name = #op, .formula = op##_formula, .ulps = (wide_bound), .narrow_ulps = (narrow_bound), .domain = (values)  \
+    }
 
 const reference function_references[] = {
     ROW(abs, 0, 0, WHOLE_RANGE),
