@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...dtypes import F64, DType
+from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Signature, arguments
 from ..map.op import VECTOR_BYTES
@@ -50,8 +50,8 @@ def _rows(cell: Cell) -> Kernel:
 
 
 def _slots(cell: Cell) -> int:
-    """Enough to spread a strip's fixed cost, within 32 registers. f64 needs them for its arithmetic."""
-    return 4 if cell.compute is F64 else {2: 16, 4: 16, 8: 8, 16: 8, 32: 4}[cell.input_bytes]
+    """Enough to spread a strip's fixed cost, within 32 registers."""
+    return {2: 16, 4: 16, 8: 8, 16: 8, 32: 4}[cell.input_bytes]
 
 
 def _strips(cell: Cell, variant: str, requires: str) -> Kernel:
