@@ -152,3 +152,9 @@ TEST_LOOP(a_long_row_is_split_unasked, PATTERN_COUNT)
     p.pattern = (pattern)_i;
     ck_assert_int_eq(solve(&p).strategy, PTXELEM_STRATEGY_SPLIT);
 }
+
+TEST(what_many_parts_keep_is_split_again)
+{
+    problem p = rows_of(PTXELEM_F32, 1, 393000, 2048);
+    ck_assert_int_eq(solve(&p).launch_count, 3);
+}

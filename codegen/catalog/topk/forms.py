@@ -19,6 +19,10 @@ SORT_PAIRS = (
 BITONIC_PAIRS = tuple((i, i + distance) for distance in (4, 2, 1) for i in range(NETWORK) if not i & distance)
 
 
+def numbered(name: str, count: int) -> list[str]:
+    return [f"{name}{number}" for number in range(count)]
+
+
 @dataclass(frozen=True)
 class Entry:
     """The registers of one element's place in the order. As the number key:tail, a greater entry is a better one."""
@@ -79,13 +83,13 @@ class Form:
     @property
     def words(self) -> list[str]:
         """The registers that hold a thread's items as they are in memory."""
-        return [f"%raw{number}" for number in range(self.items * self.size // 4)]
+        return numbered("%raw", self.items * self.size // 4)
 
     def entry(self, name: str) -> Entry:
         return Entry(Value(f"{name}_key", self.word), Value(f"{name}_tail", self.word))
 
     def entries(self, name: str, count: int) -> list[Entry]:
-        return [self.entry(f"{name}{number}") for number in range(count)]
+        return [self.entry(each) for each in numbered(name, count)]
 
 
 ENTRY_FORMS = {
