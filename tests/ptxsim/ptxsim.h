@@ -29,6 +29,16 @@ typedef struct {
     int64_t instructions;  /* thread-instructions run so far */
 } ptxsim_counts;
 
+/* One spelling of an instruction that leaves a result, with one choice of operands. */
+typedef struct {
+    const char *spelling; /* "add.rn.f32" */
+    const char *pattern;  /* of its row in the table */
+    const char *operands; /* "t=tt"; ptx/forms.h has the key */
+    const char *types[2]; /* "f32", NULL */
+    int vector;
+    bool is_approximate;
+} ptxsim_form;
+
 typedef struct {
     /* Change the fields before cuInit. */
     ptxsim_pose *pose;
@@ -56,6 +66,11 @@ typedef struct {
     void (*set_seed)(uint64_t seed);
     /* [50 million] The warp-instructions that one block may take before it is deemed stuck. */
     void (*set_step_limit)(uint64_t steps);
+
+    /* Visits every form in the simulator's table. `spelling` lasts only for the visit. */
+    void (*each_form)(void (*visit)(const ptxsim_form *form));
+    /* Whether the PTX manual allows this result of an approximate instruction. */
+    bool (*is_within_error)(const char *spelling, uint64_t a, uint64_t b, uint64_t result);
 } ptxsim_control;
 
 #endif

@@ -6,7 +6,7 @@ PTXSIM_FLAGS := -O2 -g -fPIC -fvisibility=hidden -ffp-contract=off -frounding-ma
 $(PTXSIM_OBJECTS): $(BUILD)/%.o: tests/%.c
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -Itests/ptxsim -Iloader -MMD -MP $(PTXSIM_FLAGS) -c $< -o $@
+	@$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -Itests -Iloader -MMD -MP $(PTXSIM_FLAGS) -c $< -o $@
 
 # -Bsymbolic keeps its calls to itself from reaching the real driver when both are loaded.
 $(SIMULATOR): $(PTXSIM_OBJECTS)

@@ -1,5 +1,5 @@
 /* Devices and contexts. */
-#include "driver/driver.h"
+#include "ptxsim/driver/driver.h"
 
 static CUcontext primaries[MAX_DEVICES];
 static _Thread_local CUcontext stack[64];

@@ -1,5 +1,6 @@
 /* The way into every driver function, the handles, and the interface that tests steer by. */
-#include "driver/driver.h"
+#include "ptxsim/driver/driver.h"
+#include "ptxsim/ops/ops.h"
 
 ptxsim_pose pose = {.devices = 1, .capability = 90, .multiprocessors = 4, .ptx_version = 90, .driver_version = 13000};
 bool is_started, is_quiet;
@@ -176,6 +177,24 @@ static void set_step_limit(uint64_t steps)
     machine.step_limit = steps;
 }
 
+static void visit_form(void *visit, const char *spelling, const form *f)
+{
+    const row *r = f->row;
+    if (r->traits & NO_RESULT) return;
+    ptxsim_form shown = {spelling, r->pattern, r->operands, {NULL, NULL}, (int)f->vector, r->estimate != NULL};
+    for (int i = 0; i < 2 && f->types[i]; i++) shown.types[i] = f->types[i]->name;
+    (*(void (**)(const ptxsim_form *))visit)(&shown);
+}
+
+static void list_forms(void (*visit)(const ptxsim_form *)) { each_form(visit_form, (void *)&visit); }
+
+static bool allows(const char *spelling, uint64_t a, uint64_t b, uint64_t result)
+{
+    LOCK();
+    const form *f = find_form(SPAN(spelling));
+    return f && f->row->estimate && is_within_error(f, a, b, result);
+}
+
 EXPORTED const ptxsim_control ptxsim = {
     .pose = &pose,
     .fail = fail,
@@ -187,4 +206,6 @@ EXPORTED const ptxsim_control ptxsim = {
     .set_quiet = set_quiet,
     .set_seed = set_seed,
     .set_step_limit = set_step_limit,
+    .each_form = list_forms,
+    .is_within_error = allows,
 };

@@ -4,10 +4,10 @@
 
 #include <pthread.h>
 
-#include "driver/api.h"
-#include "machine/heap.h"
-#include "machine/launch.h"
-#include "ptxsim.h"
+#include "ptxsim/driver/api.h"
+#include "ptxsim/machine/heap.h"
+#include "ptxsim/machine/launch.h"
+#include "ptxsim/ptxsim.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define DECLARE_FUNCTION(name, ...) EXPORTED CUresult name(__VA_ARGS__);

@@ -1,5 +1,5 @@
 /* Stream capture and graphs. A graph is its nodes in the order that they were captured. */
-#include "driver/driver.h"
+#include "ptxsim/driver/driver.h"
 
 enum { MODE_GLOBAL = 0, STATUS_ACTIVE = 1, STATUS_INVALIDATED = 2, AUTO_FREE_ON_LAUNCH = 1 };
 

@@ -1,5 +1,5 @@
 /* Allocation, pools, copies and what is known about a pointer. */
-#include "driver/driver.h"
+#include "ptxsim/driver/driver.h"
 
 enum { MEMORY_TYPE_HOST = 1 };
 

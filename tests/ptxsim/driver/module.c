@@ -1,5 +1,5 @@
 /* Modules, functions and launches. */
-#include "driver/driver.h"
+#include "ptxsim/driver/driver.h"
 
 enum { DEFAULT_SHARED_BYTES = 48 << 10, MAX_GRID_YZ = 65535, MAX_THREADS_Z = 64, LOG_SIZE = 512 };
 

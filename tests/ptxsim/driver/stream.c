@@ -1,5 +1,5 @@
 /* Streams and events. Time is a count of instructions, and says nothing about any GPU. */
-#include "driver/driver.h"
+#include "ptxsim/driver/driver.h"
 
 enum { STREAM_NON_BLOCKING = 1, EVENT_DISABLE_TIMING = 2 };
 

@@ -1,7 +1,7 @@
 /* Turns addresses into bytes, and refuses those that are out of bounds, misaligned or too early. */
 #include <inttypes.h>
 
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 enum { PAGE = 4096, NEARBY = 1 << 15 };
 
@@ -70,6 +70,17 @@ static region find_allocation(const warp *w, unsigned lane, uint64_t address, un
           address);
 }
 
+/* A thread that has admitted the next kernel may instead do all its work first, and wait at its end. */
+static void check_waited(warp *w, unsigned lane, const char *verb)
+{
+    uint32_t own = lane_bit(lane);
+    if (w->waited & w->early & own)
+        fault(w, lane, FAULT_OTHER, "%s global memory after griddepcontrol.wait, but also used it before", verb);
+    if (w->waited & own) return;
+    if (!(w->admitted & own)) fault(w, lane, FAULT_OTHER, "%s global memory before griddepcontrol.wait", verb);
+    w->early |= own;
+}
+
 uint8_t *locate(warp *w, unsigned lane, space *where, uint64_t *address, unsigned size, unsigned alignment,
                 unsigned access)
 {
@@ -90,8 +101,6 @@ uint8_t *locate(warp *w, unsigned lane, space *where, uint64_t *address, unsigne
     if (!holds(r, *address, size))
         *r = *where == SPACE_GLOBAL ? find_allocation(w, lane, *address, size, verb)
                                     : find_variable(w, lane, *where, *address, size, verb);
-    /* A thread that has admitted the next kernel may work at once; its exit is checked for the wait. */
-    if (!r->is_variable && w->block->launch->kernel->awaits_grid && !((w->waited | w->admitted) >> lane & 1))
-        fault(w, lane, FAULT_OTHER, "%s global memory before griddepcontrol.wait", verb);
+    if (!r->is_variable && w->block->launch->kernel->awaits_grid) check_waited(w, lane, verb);
     return r->bytes + (*address - r->address);
 }

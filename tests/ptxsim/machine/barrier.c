@@ -1,5 +1,5 @@
 /* A block's barriers. They count whole warps, as the hardware does. */
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 static void learn(uint32_t seen[MAX_WARPS], const uint32_t news[MAX_WARPS])
 {

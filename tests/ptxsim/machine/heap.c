@@ -1,4 +1,4 @@
-#include "machine/heap.h"
+#include "ptxsim/machine/heap.h"
 
 #include <errno.h>
 #include <sys/mman.h>

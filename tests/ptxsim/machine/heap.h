@@ -3,7 +3,7 @@
 #ifndef PTXSIM_HEAP_H
 #define PTXSIM_HEAP_H
 
-#include "ptx/base.h"
+#include "ptxsim/ptx/base.h"
 
 enum { POISON = 0xff }; /* a NaN in every floating type */
 

@@ -3,7 +3,7 @@
 #include <fenv.h>
 #include <stdarg.h>
 
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 machine_state machine = {.seed = 1, .step_limit = 50000000};
 

@@ -2,7 +2,7 @@
 #ifndef PTXSIM_LAUNCH_H
 #define PTXSIM_LAUNCH_H
 
-#include "ptx/program.h"
+#include "ptxsim/ptx/program.h"
 
 typedef struct {
     const kernel *kernel;

@@ -4,8 +4,8 @@
 
 #include <setjmp.h>
 
-#include "machine/heap.h"
-#include "machine/launch.h"
+#include "ptxsim/machine/heap.h"
+#include "ptxsim/machine/launch.h"
 
 enum { WARP_SIZE = 32, MAX_WARPS = 32, BARRIER_COUNT = 16 };
 
@@ -60,6 +60,7 @@ struct warp {
     uint32_t next[WARP_SIZE];   /* each lane's next instruction */
     uint32_t live, stalled;     /* stalled lanes wait for others to reach their instruction */
     uint32_t waited, admitted;  /* have run griddepcontrol.wait and .launch_dependents */
+    uint32_t early;             /* have used global memory before the wait */
     uint32_t time;              /* counts the times that its lanes have met */
     uint32_t seen[MAX_WARPS];   /* what each warp did before this time of its own is visible here */
     uint32_t groups[WARP_SIZE]; /* of cp.async, committed so far */

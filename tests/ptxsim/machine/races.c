@@ -1,6 +1,6 @@
 /* Finds two accesses to a byte of shared memory, one of them a write, with no barrier between them. It goes by what
  * each warp has synchronised with, so a race shows whichever way the warps happened to run. */
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 static bool is_ordered(const warp *w, stamp earlier, stamp now)
 {

@@ -1,4 +1,4 @@
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 uint32_t true_lanes(const warp *w, operand reg, uint32_t mask)
 {

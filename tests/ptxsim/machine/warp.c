@@ -2,7 +2,7 @@
  * that both reach. */
 #include <fenv.h>
 
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 static uint64_t by_halves(const form *f, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {

@@ -2,7 +2,7 @@
  * and the sources, so that a kernel cannot lean on one GPU's tables but still gives the same answer twice. */
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 #define ESTIMATE(name) static estimate name(UNUSED const form *f, double x, UNUSED double y)
 

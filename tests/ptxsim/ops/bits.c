@@ -1,5 +1,5 @@
 /* Moves, logic, shifts and bit fields. */
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 LANE(move) { return a; }
 LANE(select_by) { return c ? a : b; }

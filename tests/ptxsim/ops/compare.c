@@ -1,5 +1,5 @@
 /* Comparisons and tests. */
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 static bool compare(const form *f, const type *t, uint64_t a, uint64_t b)
 {

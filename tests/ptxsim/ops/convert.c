@@ -1,7 +1,7 @@
 /* Conversions. The first type is the result's. */
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 static uint64_t highest_of(const type *t) { return low_bits(t->bits - (t->kind == KIND_SIGNED)); }
 static uint64_t lowest_of(const type *t) { return t->kind == KIND_SIGNED ? ~highest_of(t) : 0; }
@@ -32,8 +32,11 @@ LANE(integer_to_float)
     return float_result(f, f->type, encode_scaled(f->type, negative, negative ? -a : a, 0, f->rounding));
 }
 
-/* Here .ftz bears on f32 alone. */
-static uint64_t after_ftz(const form *f, const type *t, uint64_t x) { return t == &F32 ? float_source(f, t, x) : x; }
+/* Here .ftz bears on f32 alone, and is a multiplication by one. */
+static uint64_t after_ftz(const form *f, const type *t, uint64_t x)
+{
+    return t != &F32 || !has(f, MOD_FTZ) ? x : is_nan(t, x) ? default_nan(t) : flushed(t, x);
+}
 
 LANE(float_to_integer)
 {
@@ -45,11 +48,11 @@ LANE(float_to_integer)
     return x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x;
 }
 
-/* A NaN keeps its sign and payload to and from f64, and from bf16 to f32, which is a shift. */
+/* A NaN keeps its sign and payload on the way to f64, from f64 to f32, and from bf16 to f32, which is a shift. */
 static uint64_t convert_nan(const type *to, const type *from, uint64_t x)
 {
     if (from == &BF16 && to == &F32) return x << 16;
-    if (from != &F64 && to != &F64) return default_nan(to);
+    if (to != &F64 && !(from == &F64 && to == &F32)) return default_nan(to);
     uint64_t payload = (x & low_bits(from->mantissa_bits)) << (52 - from->mantissa_bits) >> (52 - to->mantissa_bits);
     return quieted(to, (x & sign_bit(from) ? sign_bit(to) : 0) | infinity_of(to) | payload);
 }
@@ -63,7 +66,8 @@ static uint64_t convert_float(const form *f, uint64_t x)
     uint64_t result = isnan(value) ? convert_nan(to, from, x) : encode(to, value, f->rounding);
     if (has(f, MOD_SATFINITE) && !isnan(value))
         result = (result & sign_bit(to)) | smaller(magnitude_of(to, result), largest_of(to));
-    return float_result(&(form){.modifiers = f->modifiers & ~(unsigned)MOD_FTZ}, to, after_ftz(f, to, result));
+    if (has(f, MOD_FTZ) && underflows(f, to, value)) result &= sign_bit(to);
+    return float_result(f, to, result);
 }
 
 LANE(float_to_float) { return convert_float(f, a); }
@@ -91,10 +95,10 @@ const row convert_rows[] = {
     {"cvt pack sat u16|s16 s32", "u=ss", .lane = pack_saturating},
     {"cvt pack sat u8|s8 s32 b32", "u=uuu", .lane = pack_saturating},
     {"cvt " ROUNDINGS " f16|f32|f64 " ANY_INTEGER, "T=S", .lane = integer_to_float},
-    {"cvt " ROUNDINGS " bf16 " INTEGERS, "T=S", .lane = integer_to_float},
+    {"cvt " ROUNDINGS " bf16 " INTEGERS, "t=s", .lane = integer_to_float},
     {"cvt " TO_INTEGRAL " sat~ " ANY_INTEGER " f16|f32|f64", "T=S", .lane = float_to_integer},
     {"cvt " TO_INTEGRAL " ftz sat~ " ANY_INTEGER " f32", "T=S", .lane = float_to_integer},
-    {"cvt " TO_INTEGRAL " " INTEGERS " bf16", "T=S", .lane = float_to_integer},
+    {"cvt " TO_INTEGRAL " " INTEGERS " bf16", "t=s", .lane = float_to_integer},
     {"cvt " TO_INTEGRAL " ftz? sat? f32 f32", "T=S", .lane = float_to_float},
     {"cvt " TO_INTEGRAL " f64 f64", "T=S", .lane = float_to_float},
     {"cvt " TO_INTEGRAL " f16 f16", "T=S", .lane = float_to_float},

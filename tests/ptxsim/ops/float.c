@@ -1,7 +1,8 @@
 /* Correctly rounded floating arithmetic. The host's rounding mode is the instruction's while it runs. */
+#include <float.h>
 #include <math.h>
 
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 uint64_t float_result(const form *f, const type *t, uint64_t x)
 {
@@ -24,6 +25,11 @@ static uint64_t finish(const form *f, uint64_t x, uint64_t a, uint64_t b, uint64
     return f->modifiers ? float_result(f, f->type, x) : x;
 }
 
+bool underflows(const form *f, const type *t, double value)
+{
+    return magnitude_of(t, encode(t, 2 * value, f->rounding)) < UINT64_C(2) << t->mantissa_bits;
+}
+
 static float single(const form *f, uint64_t x) { return as_f32(float_source(f, &F32, x)); }
 static double value_of(const form *f, uint64_t x) { return decode(f->type, float_source(f, f->type, x)); }
 
@@ -38,12 +44,16 @@ static uint64_t half_sum(const form *f, double x, double y)
 #define ARITHMETIC(name, in_f32, in_f64, in_halves)                                                                    \
     LANE(name)                                                                                                         \
     {                                                                                                                  \
+        uint64_t result = 0;                                                                                           \
         if (f->type == &F32) {                                                                                         \
             UNUSED float x = single(f, a), y = single(f, b), z = single(f, c);                                         \
-            return finish(f, f32_bits(in_f32), a, b, c);                                                               \
+            result = f32_bits(in_f32);                                                                                 \
+            if (magnitude_of(&F32, result) != f32_bits(FLT_MIN)) return finish(f, result, a, b, c);                    \
         }                                                                                                              \
         UNUSED double x = value_of(f, a), y = value_of(f, b), z = value_of(f, c);                                      \
-        return finish(f, f->type == &F64 ? f64_bits(in_f64) : (in_halves), a, b, c);                                   \
+        if (f->type != &F32) result = f->type == &F64 ? f64_bits(in_f64) : (in_halves);                                \
+        if (has(f, MOD_FTZ) && underflows(f, f->type, in_f64)) result &= sign_bit(f->type);                            \
+        return finish(f, result, a, b, c);                                                                             \
     }
 
 ARITHMETIC(add, x + y, x + y, half_sum(f, x, y))

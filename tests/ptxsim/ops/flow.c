@@ -1,5 +1,5 @@
 /* Branches, exits, barriers and dependent launch. */
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 static void meet(warp *w, const instruction *in, bool has_count, bool waits)
 {
@@ -35,7 +35,7 @@ WHOLE(needs_cluster) { fault(w, first_lane(mask), FAULT_OTHER, "uses a cluster, 
     }
 
 const row flow_rows[] = {
-    {"bra uni?", "l", .traits = BRANCHES},
+    {"bra uni?", "l", .traits = BRANCHES | NO_RESULT},
     {"ret uni?", "", .traits = EXITS | NO_RESULT},
     {"exit", "", .traits = EXITS | NO_RESULT},
     {"trap", "", .whole = trap, .traits = NO_RESULT},

@@ -1,5 +1,5 @@
 /* Integer arithmetic. */
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 __extension__ typedef __int128 wide;
 

@@ -1,5 +1,5 @@
 /* Loads, stores, atomics and asynchronous copies. */
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 static uint64_t address_of(const warp *w, const instruction *in, unsigned n, unsigned lane)
 {

@@ -2,7 +2,7 @@
 #ifndef PTXSIM_OPS_H
 #define PTXSIM_OPS_H
 
-#include "machine/machine.h"
+#include "ptxsim/machine/machine.h"
 
 #define UNUSED __attribute__((unused))
 #define LANE(name)                                                                                                     \
@@ -33,6 +33,8 @@ static inline uint64_t float_source(const form *f, const type *t, uint64_t x)
 
 /* A floating result, after .ftz, .sat and .relu. */
 uint64_t float_result(const form *f, const type *t, uint64_t x);
+/* Whether .ftz flushes this result: it does if it is subnormal when rounded to a normal number's digits. */
+bool underflows(const form *f, const type *t, double value);
 uint64_t add_floats(const form *f, uint64_t a, uint64_t b);
 /* The smaller or larger float, as min and max have it. */
 uint64_t pick_float(const form *f, uint64_t a, uint64_t b, bool wants_larger);

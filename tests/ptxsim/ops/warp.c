@@ -1,5 +1,5 @@
 /* Instructions that pass values between the lanes of a warp. */
-#include "ops/ops.h"
+#include "ptxsim/ops/ops.h"
 
 /* The lanes that take part along with this one. */
 static uint32_t members_of(const warp *w, const instruction *in, unsigned lane, uint32_t mask)

@@ -1,4 +1,4 @@
-#include "ptx/forms.h"
+#include "ptxsim/ptx/forms.h"
 
 enum { MAX_WORDS = 12, MAX_SPELLING = 128 };
 

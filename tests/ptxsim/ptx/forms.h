@@ -2,7 +2,7 @@
 #ifndef PTXSIM_FORMS_H
 #define PTXSIM_FORMS_H
 
-#include "ptx/types.h"
+#include "ptxsim/ptx/types.h"
 
 typedef struct form form;
 typedef struct instruction instruction;

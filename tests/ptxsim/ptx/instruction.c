@@ -1,5 +1,5 @@
 /* Parses an instruction, and binds its operands as its row says. */
-#include "ptx/parser.h"
+#include "ptxsim/ptx/parser.h"
 
 enum { MAX_TERMS = 8, MAX_ITEMS = 4 };
 

@@ -4,7 +4,7 @@
 
 #include <setjmp.h>
 
-#include "ptx/program.h"
+#include "ptxsim/ptx/program.h"
 
 enum { TOKEN_END = 0, TOKEN_WORD = 'a', TOKEN_NUMBER = '0', TOKEN_STRING = '"' }; /* or the punctuation itself */
 

@@ -1,6 +1,6 @@
 /* Parses a module: its directives, variables, kernels and scopes. */
-#include "machine/heap.h"
-#include "ptx/parser.h"
+#include "ptxsim/machine/heap.h"
+#include "ptxsim/ptx/parser.h"
 
 enum { MAX_STATIC_SHARED_BYTES = 48 << 10 };
 

@@ -2,7 +2,7 @@
 #ifndef PTXSIM_PROGRAM_H
 #define PTXSIM_PROGRAM_H
 
-#include "ptx/forms.h"
+#include "ptxsim/ptx/forms.h"
 
 /* Every operand is a register of its kernel. So are constants and special registers, which start out written. */
 typedef uint16_t operand;

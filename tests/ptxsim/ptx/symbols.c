@@ -1,5 +1,5 @@
 /* Names in nested scopes. */
-#include "ptx/parser.h"
+#include "ptxsim/ptx/parser.h"
 
 static uint32_t bucket_of(const parser *p, span name) { return hash_text(name) % COUNT(p->buckets); }
 

@@ -1,7 +1,7 @@
 /* Splits PTX into words, numbers and punctuation. */
 #include <stdarg.h>
 
-#include "ptx/parser.h"
+#include "ptxsim/ptx/parser.h"
 
 unsigned line_number(const program *p, uint32_t position)
 {

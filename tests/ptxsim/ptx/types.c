@@ -1,4 +1,4 @@
-#include "ptx/types.h"
+#include "ptxsim/ptx/types.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef PTXSIM_TYPES_H
 #define PTXSIM_TYPES_H
 
-#include "ptx/base.h"
+#include "ptxsim/ptx/base.h"
 
 typedef enum { KIND_BITS, KIND_UNSIGNED, KIND_SIGNED, KIND_FLOAT, KIND_PREDICATE } type_kind;
 typedef enum { ROUND_NEAREST, ROUND_TO_ZERO, ROUND_DOWN, ROUND_UP } rounding;
