@@ -4,11 +4,12 @@
 #include <string.h>
 
 enum {
-    GOOD_RUN_BYTES = 128,        /* an input that is read in runs this long needs no tiles */
-    GROUP_VECTORS = 256,         /* x and y take axes until they are this long, so that partial tiles are few */
-    SMALLEST_PLANE = 128,        /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
-    TILE_VECTORS = 1024,         /* the most that a block works on */
-    RUN_VECTORS = 16,            /* along x, where y is long enough to make up the tile */
+    GOOD_RUN_BYTES = 128, /* an input that is read in runs this long needs no tiles */
+    GROUP_VECTORS = 256,  /* x and y take axes until they are this long, so that partial tiles are few */
+    SMALLEST_PLANE = 128, /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
+    TILE_VECTORS = 1024,  /* the most that a block works on */
+    RUN_VECTORS = 16,     /* along x, where y is long enough to make up the tile */
+    BAND_TILES = 1,
     BLOCKS_PER_SM = 4,           /* tiles shrink until there are this many */
     MAX_SHARED_BYTES = 36 << 10, /* before halo and padding */
 };
@@ -108,7 +109,7 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
                         int lanes, int64_t elements)
 {
     int64_t nx = tiling->extent_x, ny = tiling->extent_y, sector = 2 * (int64_t)lanes;
-    int64_t run = pxe_min((int64_t)RUN_VECTORS * lanes, (int64_t)1 << (__builtin_ctzll((uint64_t)elements) + 1) / 2);
+    int64_t run = pxe_min((int64_t)RUN_VECTORS * lanes, (int64_t)1 << __builtin_ctzll((uint64_t)elements) / 2);
     const pxe_map_walk *output = &arguments->walks[leader];
     bool is_contiguous = output->step == 1 && output->row >= nx;
     bool is_one_line =
@@ -123,8 +124,9 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
     int64_t tile_x = spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
 
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);
+    int64_t bands = pxe_ceil_div(count_y, BAND_TILES), band = pxe_ceil_div(count_y, bands);
     int64_t line_slots = is_one_line ? pxe_ceil_div(nx * tile_y + head_mask, lanes) : tile_x / lanes;
-    arguments->lines = (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), (uint32_t)head_mask};
+    arguments->lines = (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), 0, (uint32_t)head_mask};
     arguments->tiles = (pxe_map_tiles){
         .extent_x = (uint32_t)nx,
         .by_extent_x = pxe_divisor_for(nx),
@@ -134,8 +136,10 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         .by_tile_y = pxe_divisor_for(tile_y),
         .count_x = (uint32_t)count_x,
         .by_count_x = pxe_divisor_for(count_x),
-        .count_y = (uint32_t)count_y,
-        .by_count_y = pxe_divisor_for(count_y),
+        .band = (uint32_t)band,
+        .by_band = pxe_divisor_for(band),
+        .bands = (uint32_t)bands,
+        .by_bands = pxe_divisor_for(bands),
         .halo = (uint32_t)halo,
         .pad = tile_y % 2 == 0,
         .staged_vectors = tiling->staged_operands ? (uint32_t)((tile_x + halo) / lanes * tile_y) : 0,
@@ -157,7 +161,7 @@ ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem
     int64_t elements = tile_elements(sink, layout, tiling, lanes, kernel->threads);
     shape_tiles(arguments, layout, tiling, problem->leader, lanes, elements);
 
-    const pxe_map_tiles *tiles = &arguments->tiles;
+    pxe_map_tiles *tiles = &arguments->tiles;
     int64_t padded_vectors = tiles->staged_vectors + (tiles->tile_x + tiles->halo) / (uint32_t)lanes * tiles->pad + 1;
     uint32_t shared_bytes = 0;
     for (int k = 0; k < layout->operand_count; k++) {
@@ -165,9 +169,13 @@ ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem
         if (!(tiling->staged_operands >> k & 1)) continue;
         arguments->sources[k].mode |= PXE_MAP_STAGED;
         arguments->walks[k].dense_vectors = 0; /* they are not in the output's order */
+        if (tiles->tile_y % (uint32_t)lanes || !pxe_map_lines_are_aligned(layout, k, &tiling->staged, 2, lanes) ||
+            arguments->walks[k].step != 1)
+            tiles->prefetched_vectors = tiles->staged_vectors;
         shared_bytes += (uint32_t)pxe_round_up(padded_vectors * lanes * layout->operands[k].size, 16);
     }
     uint32_t planes = (uint32_t)(arguments->count / (tiling->extent_x * tiling->extent_y));
-    return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {planes * tiles->count_x * tiles->count_y},
-                                        .shared_bytes = shared_bytes});
+    return pxe_emit(sink,
+                    &(pxe_launch){kernel, arguments, .grid = {planes * tiles->count_x * tiles->band * tiles->bands},
+                                  .shared_bytes = shared_bytes});
 }

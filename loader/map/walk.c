@@ -1,5 +1,7 @@
 #include "map/walk.h"
 
+#include <string.h>
+
 _Static_assert((int)PXE_MAP_MAX_OPERANDS <= (int)PXE_MAX_OPERANDS, "a layout holds all operands of a map");
 
 void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem)
@@ -42,6 +44,18 @@ static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const i
     walk->term_count = terms;
 }
 
+/* Two inputs are often broadcast alike, a scale and a bias for example, and then the kernel finds their offsets once.
+ */
+static void describe_broadcast(pxe_map_strided *arguments, int k, uintptr_t address)
+{
+    pxe_map_walk *walk = &arguments->walks[k];
+    arguments->sources[k].value = address;
+    walk->origin = 0;
+    walk->broadcasts = 1;
+    while (--k >= 0 && !arguments->walks[k].broadcasts) continue;
+    if (k >= 0 && memcmp(arguments->walks[k].terms, walk->terms, sizeof walk->terms) == 0) walk->broadcasts = 2;
+}
+
 void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
                            int lanes)
 {
@@ -59,7 +73,8 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
     walk->wide_limit = walk->step == 1 || lanes == 1 ? (uint32_t)pxe_max(in_whole_vectors - lanes + 1, 0) : 0;
     bool is_dense = walk->step == 1 && walk->term_count == 0;
     walk->dense_vectors = is_dense ? (uint32_t)pxe_max(in_whole_vectors, 0) >> __builtin_ctz((unsigned)lanes) : 0;
-    walk->broadcasts = walk->step == 0 && walk->row >= (uint32_t)lanes;
+    if (walk->step == 0 && walk->row >= (uint32_t)lanes && lanes > 1)
+        describe_broadcast(arguments, k, operand->address);
 }
 
 bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)

@@ -107,6 +107,10 @@ class Cell:
         return self._with_role(Role.INPUT)
 
     @cached_property
+    def scalars(self) -> list[Operand]:
+        return self._with_role(Role.SCALAR)
+
+    @cached_property
     def tensors(self) -> list[Operand]:
         return self._with_role(Role.OUTPUT, Role.INPUT)
 
