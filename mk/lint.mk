@@ -46,10 +46,10 @@ lint-size: all $(BUILD)/examples/demo
 	@$(PYTHON) -m scripts.check_sizes $(GEN)/ptx_files.txt $(BUILD)
 
 # Only the loader and the tests are instrumented. The kernel tables and the simulator are the ordinary build's.
-SANITIZED = $(MAKE) test BUILD=$(BUILD)/sanitized GEN=$(GEN) SIMULATOR=$(SIMULATOR) --old-file=$(SIMULATOR) DEVICE=sim \
-	SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
 lint-sanitizers: all $(SIMULATOR) | $(CHECK)
-	+@$(SANITIZED) SUITES="core loader"
+	@$(MAKE) test SUITES="$(filter-out sim differential,$(filter $(C_SUITES),$(SUITES)))" DEVICE=sim \
+		BUILD=$(BUILD)/sanitized GEN=$(GEN) SIMULATOR=$(SIMULATOR) --old-file=$(SIMULATOR) \
+		SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
 
 lint-kernels:
 	@$(PYTHON) -m scripts.check_kernels --ptxas $(PTXAS) --cache "$(PTXAS_CACHE)" --only '$(KERNELS)' $(GEN)/ptx_files.txt
