@@ -38,7 +38,7 @@ $(GEN)/units.mk: generate ;
 endif
 endif
 
-generate: | $(JINJA2)
+generate: | $(JINJA2) $(filter clean,$(firstword $(MAKECMDGOALS)))
 	@$(PYTHON) -m codegen generate --sm "$$SM" --out $(GEN)
 
 OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard loader/*/*.c)) $(UNITS:%=$(GEN)/%.o)
@@ -64,8 +64,9 @@ ptx-reset: | $(JINJA2)
 	@$(PYTHON) -m codegen reset
 	@$(MAKE) all
 
+# In `make clean all`, this has already run, before the generator, when make restarts.
 clean:
-	rm -rf $(filter-out $(DEPS),$(wildcard $(BUILD)/*))
+	$(if $(MAKE_RESTARTS),@:,rm -rf $(filter-out $(DEPS),$(wildcard $(BUILD)/*)))
 
 -include $(OBJECTS:.o=.d)
 include mk/test.mk mk/examples.mk mk/lint.mk

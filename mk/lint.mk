@@ -29,6 +29,9 @@ lint-python: | $(JINJA2)
 TIDY_FLAGS := -fgnuc-version=4.7 $(if $(filter x86_64,$(shell uname -m)),-mavx512fp16)
 LINTED := $(C_SOURCES:%.c=$(BUILD)/lint/%.o)
 
+# A suite's own rules say which generated headers a file needs.
+$(TEST_OBJECTS:$(BUILD)/test-objects/%=$(BUILD)/lint/tests/%): $(BUILD)/lint/tests/%: | $(BUILD)/test-objects/%
+
 $(LINTED): $(BUILD)/lint/%.o: %.c .clang-tidy | $(CHECK)
 	@mkdir -p $(@D)
 	@echo "LINT $<"

@@ -31,7 +31,7 @@ $(C_SUITES:%=$(BUILD)/tests/%): $(BUILD)/tests/%: $$(call objects_of,support $$*
 -include $(wildcard tests/*/rules.mk) $(TEST_OBJECTS:.o=.d)
 
 .PHONY: test test-programs
-test-programs: $(addprefix $(BUILD)/tests/,$(filter $(C_SUITES),$(SUITES))) $(if $(wildcard tests/ptxsim/rules.mk),$(SIMULATOR))
+test-programs: $(addprefix $(BUILD)/tests/,$(filter $(C_SUITES),$(SUITES))) $(SIMULATOR)
 
 test: export RUNNER := $(RUNNER)
 test: test-programs

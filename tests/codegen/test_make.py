@@ -1,5 +1,6 @@
 """From an edit to a result, through make, on the GPU or the simulator."""
 
+import shlex
 import shutil
 import sys
 
@@ -32,7 +33,7 @@ class Make(CheckoutTest):
         (self.root / "examples/probe.c").write_text(PROBE)
 
     def make(self, *arguments):
-        return run("make", "CFLAGS=-O0", "SM=80", f"PYTHON={sys.executable}", *arguments, cwd=self.root)
+        return run("make", "CFLAGS=-O0", "SM=80", f"PYTHON={shlex.quote(sys.executable)}", *arguments, cwd=self.root)
 
     def result(self):
         self.succeeds(self.make("build/examples/probe"))
@@ -62,3 +63,8 @@ class Make(CheckoutTest):
         self.succeeds(self.make("clean"))
         self.assertEqual([path.name for path in (self.root / "build").iterdir()], ["deps"])
         self.assertTrue(self.file.exists())
+
+    def test_clean_comes_before_the_other_goals(self):
+        (self.root / "build/old").touch()
+        self.succeeds(self.make("clean", "build/gen/fma.o"))
+        self.assertEqual([(self.root / "build" / name).exists() for name in ("old", "gen/fma.o")], [False, True])
