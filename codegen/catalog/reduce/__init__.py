@@ -1,8 +1,9 @@
 """Reductions."""
 
 from ...kernel import Family
-from .offsets import NUMBERING, PLACEMENT
+from . import variants
+from .rows import REDUCTIONS
 
 
 def family() -> Family:
-    return Family("reduce", [], [NUMBERING, PLACEMENT], {})
+    return variants.family(REDUCTIONS)

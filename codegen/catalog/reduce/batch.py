@@ -1,0 +1,71 @@
+"""The registers of a batch: the loads that a thread has in flight at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...dtypes import Value
+from .op import Cell
+
+
+@dataclass(frozen=True)
+class Element:
+    value: Value
+    word: str  # the register that it was loaded into, or the first of them
+    byte: int  # where in that word
+
+
+@dataclass(frozen=True)
+class Run:
+    """Elements of one result at evenly spaced positions."""
+
+    elements: list[Element]
+    first: str  # the register with the first position
+    valid: str  # the register with a bit for each element that exists, unless the batch is whole
+
+
+@dataclass(frozen=True)
+class Share:
+    """What a batch holds for one result. Positions ascend."""
+
+    runs: list[Run]
+    step: str  # between the positions of a run
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return [element.value for run in self.runs for element in run.elements]
+
+
+@dataclass(frozen=True)
+class Batch:
+    cell: Cell
+    lanes: int  # elements in a vector
+    depth: int  # vectors
+
+    @property
+    def bytes(self) -> int:
+        """Of a vector."""
+        return self.lanes * self.cell.dtype.size
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        return [[f"%word{n}_{word}" for word in range(max(1, self.bytes // 4))] for n in range(self.depth)]
+
+    @cached_property
+    def values(self) -> list[list[Value]]:
+        dtype = self.cell.op.read_as(self.cell.dtype)
+        return [[Value(f"%x{n}_{lane}", dtype) for lane in range(self.lanes)] for n in range(self.depth)]
+
+    def _element(self, vector: int, lane: int) -> Element:
+        word, byte = divmod(lane * self.cell.dtype.size, 4)
+        return Element(self.values[vector][lane], self.words[vector][word], byte)
+
+    def along(self) -> Share:
+        """When all of it belongs to one result."""
+        vectors = [[self._element(n, lane) for lane in range(self.lanes)] for n in range(self.depth)]
+        return Share([Run(elements, f"%first{n}", f"%valid{n}") for n, elements in enumerate(vectors)], "1")
+
+    def across(self, lane: int) -> Share:
+        """When each lane has its own."""
+        return Share([Run([self._element(n, lane) for n in range(self.depth)], "%step", "%valid")], "%parts")

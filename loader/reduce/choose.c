@@ -1,0 +1,235 @@
+/* Choosing a reduction's kernel and launch shape. Everything that can be tuned is at the top. */
+#include <stdlib.h>
+
+#include "reduce/task.h"
+
+enum {
+    WARP = 32,
+    THREADS = PXE_REDUCE_THREADS,
+    VECTOR_BYTES = 16,
+
+    /* Which kernel. */
+    SHORTEST_RUN_BYTES = 32,  /* for rows */
+    LONGEST_STAGED = 128,     /* bytes of x for each result */
+    FEWEST_STAGED = 512,      /* results */
+    NARROW_BYTES = 64,        /* a shorter run or line is widened by deferring, if the problem is large */
+    SHORTEST_DEFERRED = 64,   /* elements left for each partial state */
+    SMALL_BYTES = 16 << 10,   /* of x for each multiprocessor, under which nothing is deferred */
+    MODEST_BYTES = 64 << 10,  /* and under which narrow tiles are better than a second kernel */
+
+    /* The shape of a block. */
+    ROUNDS = 4,       /* batches for each thread, where there is a choice and work enough */
+    WIDE_TILE = 32,   /* neighbouring items in a block, where the kept axis is the fastest */
+    NARROW_TILE = 4,  /* the same, in a modest problem */
+    MOST_WAVES = 8,   /* of blocks that splitting makes */
+
+    /* What splitting costs and saves, in nanoseconds. */
+    ROUND_NS = 600,        /* a batch's loads, when memory is not busy */
+    WAVE_NS = 200,         /* starting and ending a block */
+    STRAGGLE_NS = 60,      /* for each round of a block: how long the slowest outlast the others */
+    CLUSTER_NS = 500,
+    SECOND_KERNEL_NS = 800, /* besides its rounds */
+    BYTES_PER_NS = 23,      /* for each multiprocessor */
+};
+
+static int64_t element_size(const pxe_task *task) { return task->kept.operands[PXE_X].size; }
+static int64_t kept_stride(const pxe_task *task, int axis) { return task->kept.operands[PXE_X].strides[axis]; }
+static int64_t reduced_stride(const pxe_task *task, int axis) { return task->reduced.operands[PXE_X].strides[axis]; }
+
+static bool is_under(const pxe_sink *sink, const pxe_task *task, int64_t bytes_per_multiprocessor)
+{
+    int64_t bytes = pxe_layout_count(&task->kept) * pxe_layout_count(&task->reduced) * element_size(task);
+    return bytes < bytes_per_multiprocessor * sink->device->multiprocessors;
+}
+
+static int64_t resident_blocks(const pxe_sink *sink, const pxe_deal *deal)
+{
+    return (int64_t)sink->device->multiprocessors * deal->variant->resident;
+}
+
+/* ---- Which kernel ---- */
+
+static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
+{
+    int last = task->kept.rank - 1;
+    int64_t size = element_size(task), pitch = kept_stride(task, last), inner = deal->items / task->kept.extents[last];
+    if (task->reduced.rank > 1 || reduced_stride(task, 0) <= 0 || deal->items < FEWEST_STAGED) return false;
+    int64_t reach = (deal->steps - 1) * reduced_stride(task, 0);
+    for (int axis = 0; axis < last; axis++) reach += (task->kept.extents[axis] - 1) * kept_stride(task, axis);
+    if (reach >= pitch || pitch * size > pxe_min(LONGEST_STAGED * inner, PXE_REDUCE_STAGE_BYTES / 4)) return false;
+    if (pitch > 2 * inner * deal->steps && pitch * size > SHORTEST_RUN_BYTES) return false; /* mostly gaps */
+
+    deal->variant = &task->cell->staged;
+    int64_t results = (PXE_REDUCE_STAGE_BYTES - VECTOR_BYTES) / (pitch * size) * inner;
+    results = pxe_min(results, pxe_round_up(pxe_ceil_div(deal->items, resident_blocks(sink, deal)), THREADS));
+    if (results > THREADS) results -= results % THREADS;
+    deal->tile = pxe_max(results / inner, 1) * inner;
+    return true;
+}
+
+static bool try_rows(pxe_deal *deal, const pxe_task *task)
+{
+    int64_t length = task->reduced.extents[0], size = element_size(task), lanes = task->cell->rows.lanes;
+    if (reduced_stride(task, 0) != 1 || length * size < SHORTEST_RUN_BYTES) return false;
+    int64_t alignment = VECTOR_BYTES;
+    while (!pxe_task_is_aligned(task, 0, 1, alignment)) alignment /= 2;
+    deal->variant = &task->cell->rows;
+    deal->run_steps = pxe_ceil_div(length + lanes - alignment / size, lanes);
+    deal->steps = deal->steps / length * deal->run_steps;
+    deal->parts_first = true;
+    return true;
+}
+
+static bool try_columns(pxe_deal *deal, const pxe_task *task)
+{
+    int64_t width = 1, lanes = task->cell->columns.lanes, bytes = lanes * element_size(task);
+    int axes = 0;
+    while (axes < task->kept.rank && kept_stride(task, axes) == width) width *= task->kept.extents[axes++];
+    if (width < pxe_max(lanes, 2) || task->span.bytes < (uint64_t)(3 * bytes)) return false;
+    bool is_aligned = width % lanes == 0 && pxe_task_is_aligned(task, axes, 0, bytes);
+    deal->variant = is_aligned ? &task->cell->columns : &task->cell->skewed;
+    deal->items = deal->items / width * pxe_ceil_div(width, lanes);
+    deal->width = width;
+    return true;
+}
+
+static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
+{
+    /* Whole vectors need no staging, and their pitch would put a warp's reads on a few banks. */
+    int64_t size = element_size(task), run_bytes = reduced_stride(task, 0) == 1 ? task->reduced.extents[0] * size : 0;
+    int64_t line_bytes = kept_stride(task, 0) == 1 ? task->kept.extents[0] * size : 0;
+    bool has_vectors = (run_bytes >= SHORTEST_RUN_BYTES && run_bytes % VECTOR_BYTES == 0) || line_bytes >= NARROW_BYTES;
+    bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors;
+    if ((may_stage && try_staged(deal, sink, task)) || try_rows(deal, task) || try_columns(deal, task)) return;
+
+    deal->variant = &task->cell->gather;
+    deal->parts_first = reduced_stride(task, 0) != 0 &&
+                        (kept_stride(task, 0) == 0 || llabs(reduced_stride(task, 0)) < kept_stride(task, 0));
+}
+
+pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials)
+{
+    const pxe_deferral none = {0, 1};
+    if (sink->options->strategy != PTXELEM_STRATEGY_AUTO || is_under(sink, task, SMALL_BYTES)) return none;
+    int last = task->reduced.rank - 1;
+    int64_t size = element_size(task), width = task->kept.extents[0], run = task->reduced.extents[0];
+
+    pxe_deferral deferral = none;
+    if (last == 0 && kept_stride(task, 0) == 1 && reduced_stride(task, 0) == width && width * size < NARROW_BYTES)
+        while (deferral.count * width * size % VECTOR_BYTES) deferral.count *= 2; /* several rows as one */
+    else if (last > 0 && reduced_stride(task, 0) == 1 && run * size < NARROW_BYTES && kept_stride(task, 0) == run)
+        deferral.count = run; /* short runs side by side */
+    else if (last > 0 && reduced_stride(task, last) == 1) /* the order of indices has kept the fastest axis last */
+        deferral = (pxe_deferral){last, task->reduced.extents[last]};
+    bool pays = pxe_layout_count(&task->reduced) / deferral.count >= SHORTEST_DEFERRED;
+    return pays && deferral.count < most_partials ? deferral : none;
+}
+
+/* ---- The shape of a block ---- */
+
+/* `neighbours` items side by side make a warp's loads wide, unless the parts do. */
+static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours)
+{
+    int64_t batches = pxe_ceil_div(deal->steps, deal->variant->depth), threads = resident_blocks(sink, deal) * THREADS;
+    int64_t parts = 1;
+    while (parts < batches && 2 * parts * neighbours <= THREADS &&
+           (parts * ROUNDS < batches || parts * deal->items < threads || (deal->parts_first && parts < WARP)))
+        parts *= 2;
+
+    deal->parts = parts;
+    deal->tile = THREADS / parts;
+    if (deal->parts_first) return;
+    deal->tile = pxe_min(deal->tile - deal->tile % neighbours, deal->items);
+    deal->parts = pxe_max(pxe_min(THREADS / deal->tile, batches), 1);
+}
+
+static void force_block(pxe_deal *deal, int32_t strategy)
+{
+    deal->parts = strategy == PTXELEM_STRATEGY_THREAD ? 1 : strategy == PTXELEM_STRATEGY_BLOCK ? THREADS : WARP;
+    deal->tile = THREADS / deal->parts;
+}
+
+/* ---- Splitting ---- */
+
+static int64_t rounds_of(const pxe_deal *deal, int64_t splits)
+{
+    return pxe_ceil_div(deal->steps, splits * deal->parts * deal->variant->depth);
+}
+
+/* A round takes the longer of the latency and the time for the bytes of all the blocks that run together. */
+static double split_cost(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal, int64_t splits)
+{
+    int64_t rounds = rounds_of(deal, splits), resident = resident_blocks(sink, deal);
+    double blocks = (double)(pxe_ceil_div(deal->items, deal->tile) * splits);
+    double full_waves = (double)((int64_t)blocks / resident), rest = blocks - full_waves * (double)resident;
+    double bytes = (double)(element_size(task) * deal->variant->lanes * deal->steps * deal->items);
+    double block_ns = bytes / blocks / (BYTES_PER_NS * sink->device->multiprocessors);
+    double least_ns = (double)(rounds * ROUND_NS), wave_ns = block_ns * (double)resident, rest_ns = block_ns * rest;
+    return full_waves * (WAVE_NS + (wave_ns > least_ns ? wave_ns : least_ns)) +
+           (rest > 0 ? WAVE_NS + (rest_ns > least_ns ? rest_ns : least_ns) : 0) + (double)(rounds * STRAGGLE_NS);
+}
+
+static double merge_cost(const pxe_sink *sink, const pxe_task *task, int64_t splits)
+{
+    int64_t traffic = 2 * pxe_layout_count(&task->kept) * splits * task->cell->partial_bytes;
+    int64_t rounds = pxe_ceil_div(splits, (int64_t)THREADS * task->cell->merge.depth);
+    int64_t traffic_ns = traffic / ((int64_t)BYTES_PER_NS * sink->device->multiprocessors);
+    return (double)(SECOND_KERNEL_NS + rounds * ROUND_NS + traffic_ns);
+}
+
+static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, pxe_partials partials)
+{
+    int64_t rounds = rounds_of(deal, 1), tiles = pxe_ceil_div(deal->items, deal->tile);
+    if (rounds <= 1) return;
+    double best = split_cost(sink, task, deal, 1) + (partials.required ? merge_cost(sink, task, 1) : 0);
+
+    bool has_clusters = deal->variant == &task->cell->rows && deal->parts == THREADS && !partials.required &&
+                        pxe_can_cluster(sink, deal->variant->kernel);
+    for (int64_t splits = 2; has_clusters && splits <= PXE_REDUCE_MAX_CLUSTER; splits *= 2) {
+        double cost = split_cost(sink, task, deal, splits) + CLUSTER_NS;
+        if (cost < best) best = cost, deal->splits = splits, deal->clustered = true;
+    }
+    for (int64_t waves = 1; waves <= MOST_WAVES; waves *= 2) {
+        int64_t splits = pxe_min(waves * resident_blocks(sink, deal) / tiles, partials.most);
+        if (splits < 2) continue;
+        splits = pxe_ceil_div(rounds, pxe_ceil_div(rounds, splits)); /* none is left without work */
+        double cost = split_cost(sink, task, deal, splits) + merge_cost(sink, task, splits);
+        if (cost < best) best = cost, deal->splits = splits, deal->clustered = false;
+    }
+}
+
+static pxe_deal start_deal(const pxe_task *task)
+{
+    int64_t items = pxe_layout_count(&task->kept), steps = pxe_layout_count(&task->reduced);
+    return (pxe_deal){.items = items, .steps = steps, .parts = 1, .splits = 1, .chunk = steps, .width = 1};
+}
+
+pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials partials)
+{
+    int32_t strategy = sink->options->strategy;
+    pxe_deal deal = start_deal(task);
+    choose_variant(&deal, sink, task);
+    if (deal.variant == &task->cell->staged) return deal;
+
+    if (strategy == PTXELEM_STRATEGY_AUTO) {
+        int64_t line = deal.width > 1 ? pxe_ceil_div(deal.width, deal.variant->lanes) : task->kept.extents[0];
+        int64_t widest = is_under(sink, task, MODEST_BYTES) ? NARROW_TILE : WIDE_TILE;
+        if (deal.variant == &task->cell->gather) widest = WIDE_TILE;
+        shape_block(&deal, sink, deal.parts_first ? 1 : pxe_min(line, widest));
+    } else {
+        force_block(&deal, strategy);
+    }
+    if (strategy == PTXELEM_STRATEGY_AUTO || strategy == PTXELEM_STRATEGY_SPLIT)
+        choose_splits(&deal, sink, task, partials);
+    deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
+    if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
+    return deal;
+}
+
+pxe_deal pxe_choose_merge(const pxe_sink *sink, const pxe_task *task)
+{
+    pxe_deal deal = start_deal(task);
+    deal.variant = &task->cell->merge;
+    shape_block(&deal, sink, deal.items >= resident_blocks(sink, &deal) ? NARROW_TILE : 1);
+    return deal;
+}

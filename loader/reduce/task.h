@@ -1,0 +1,52 @@
+/* One launch's worth of a reduction: choosing a kernel for it, and filling in that kernel's arguments. */
+#ifndef PXE_REDUCE_TASK_H
+#define PXE_REDUCE_TASK_H
+
+#include "reduce/reduce.h"
+
+/* A task's operands. Along reduced axes Y1 is no tensor: it counts the positions that become indices. */
+enum { PXE_X, PXE_Y0, PXE_Y1 };
+
+/* Both layouts are simplified and within PXE_INDEX_LIMIT indices, and all addresses are in `kept`. */
+typedef struct {
+    pxe_layout kept, reduced;
+    const pxe_reduce_cell *cell;
+    pxe_reduce_span span; /* of all of x */
+} pxe_task;
+
+/* A kernel, and how the work is dealt out to it. The words are those of pxe_reduce_deal. */
+typedef struct {
+    const pxe_reduce_variant *variant;
+    int64_t items, steps, tile, parts, splits, chunk;
+    int64_t run_steps; /* rows: the steps of one run */
+    int64_t width;     /* columns: the results over which x is contiguous */
+    bool parts_first;  /* neighbouring threads share an item */
+    bool clustered;    /* the splits of a tile are a cluster, and leave no partial states */
+} pxe_deal;
+
+/* How many partial states each result may leave in scratch. With `required`, it leaves them even if not split. */
+typedef struct {
+    int64_t most;
+    bool required;
+} pxe_partials;
+
+pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials partials);
+
+/* For a task whose x is partial states. */
+pxe_deal pxe_choose_merge(const pxe_sink *sink, const pxe_task *task);
+
+/* Some layouts are read well only if a part of the reduced indices is kept apart, for the merge kernel to finish. */
+typedef struct {
+    int axis;      /* of the reduced layout */
+    int64_t count; /* its fastest indices that are kept apart; 1 for none */
+} pxe_deferral;
+
+pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials);
+
+/* Whether each run or line that the task's axes lead to starts at a multiple of `bytes`. */
+bool pxe_task_is_aligned(const pxe_task *task, int kept_from, int reduced_from, int64_t bytes);
+
+ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_deal *deal,
+                             const pxe_reduce_delivery *delivery, const pxe_reduce_constants *constants);
+
+#endif

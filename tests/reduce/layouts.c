@@ -1,0 +1,167 @@
+/* The skeletons' boundaries, on a sum and an index at each element width, and then layouts at random. */
+#include <string.h>
+
+#include "reduce/trial.h"
+
+static const trial probes[] = {
+    {.op = SUM, .dtype = PTXELEM_U8},         {.op = MAX_INDEXED, .dtype = PTXELEM_I8},   {.op = SUM, .dtype = PTXELEM_F16},       {.op = MIN_INDEXED, .dtype = PTXELEM_BF16},
+    {.op = VAR_MEAN, .dtype = PTXELEM_BF16},  {.op = SUM, .dtype = PTXELEM_F32},          {.op = MAX_INDEXED, .dtype = PTXELEM_F32}, {.op = MIN_INDEXED, .dtype = PTXELEM_F64},
+    {.op = MEAN, .dtype = PTXELEM_C64},       {.op = SUM, .dtype = PTXELEM_C128},
+};
+
+static int64_t lanes_of(const trial *t) { return 16 / (int64_t)ptxelem_dtype_size(t->dtype); }
+
+static ptxelem_plan run_layout(const char *variant, trial t, layout x)
+{
+    t.x = x;
+    return variant ? run_on(variant, &t) : run_trial(&t);
+}
+
+TEST_LOOP(rows_at_every_offset, COUNT(probes))
+{
+    int64_t lanes = lanes_of(&probes[_i]);
+    for (int64_t offset = 0; offset < lanes; offset++) {
+        run_layout("rows", probes[_i], (layout){"r", .shape = {2 * lanes}, .offset = offset});
+        run_layout("rows", probes[_i], (layout){"kr", .shape = {3, 3 * lanes + offset}, .offset = offset});
+    }
+    run_layout("rows", probes[_i], (layout){"r", .shape = {1001}, .offset = lanes - 1});
+}
+END_TEST
+
+TEST_LOOP(rows_around_a_batch, COUNT(probes))
+{
+    trial t = probes[_i];
+    int64_t lanes = lanes_of(&t);
+    for (t.options.strategy = PTXELEM_STRATEGY_THREAD; t.options.strategy <= PTXELEM_STRATEGY_BLOCK; t.options.strategy++) {
+        int64_t batch = 4 * lanes * (int64_t[]){1, 32, 256}[t.options.strategy - PTXELEM_STRATEGY_THREAD];
+        for (int64_t more = -1; more <= 1; more++) run_layout("rows", t, (layout){"r", .shape = {batch + more}});
+        run_layout("rows", t, (layout){"r", .shape = {3 * batch}, .offset = 1});
+    }
+}
+END_TEST
+
+TEST_LOOP(teams_of_every_size, COUNT(probes))
+{
+    for (int64_t parts = 1; parts <= 256; parts *= 2)
+        run_layout("rows", probes[_i], (layout){"kr", .shape = {256 / parts + 1, 3 * parts * lanes_of(&probes[_i])}});
+}
+END_TEST
+
+TEST_LOOP(many_runs, COUNT(probes))
+{
+    int64_t lanes = lanes_of(&probes[_i]);
+    run_layout("rows", probes[_i], (layout){"rkrr", .shape = {9, 3, 14, 14}});
+    run_layout("rows", probes[_i], (layout){"rkrkr", .shape = {3, 2, 5, 2, 2 * lanes + 1}, .offset = 1});
+    run_layout("rows", probes[_i], (layout){"rkr", .shape = {7, 2, 4 * lanes}, {-8 * lanes, 4 * lanes, 1}});
+}
+END_TEST
+
+TEST_LOOP(columns_of_any_pitch, COUNT(probes))
+{
+    int64_t lanes = lanes_of(&probes[_i]);
+    for (int64_t more = 0; more <= lanes; more++)
+        run_layout(NULL, probes[_i], (layout){"rk", .shape = {9 + more, 2 * lanes + more}, .offset = more % 3});
+    run_layout("columns", probes[_i], (layout){"rk", .shape = {2, 260 * lanes}});
+    run_layout("columns", probes[_i], (layout){"krk", .shape = {5, 70, 6 * lanes}});
+    run_layout("columns", probes[_i], (layout){"rkrk", .shape = {3, 2, 5, 4 * lanes}});
+    run_layout(NULL, probes[_i], (layout){"rk", .shape = {300, 5 * lanes + 1}});
+    run_layout(NULL, probes[_i], (layout){"rk", .shape = {12, 4 * lanes + 1}, {8 * lanes, 1}});
+    run_layout(NULL, probes[_i], (layout){"rk", .shape = {12, 4 * lanes + 1}, {-5 * lanes, -1}});
+}
+END_TEST
+
+TEST_LOOP(short_results, COUNT(probes))
+{
+    trial t = probes[_i];
+    int64_t lanes = lanes_of(&t);
+    for (int64_t length = 1; length < 2 * lanes && length < 10; length += 1 + length / 5)
+        run_layout(length > 1 ? "staged" : NULL, t, (layout){"kr", .shape = {700 + length, length}, .offset = length});
+    run_layout("staged", t, (layout){"krk", .shape = {300, 5, 3}, .offset = 1});
+    if (lanes > 1) run_layout("staged", t, (layout){"kr", .shape = {600, 7 * lanes + 1}});
+
+    /* Enough results that a block takes a whole stretch. */
+    if (lanes == 4) run_layout("staged", t, (layout){"kr", .shape = {(int64_t)device_facts().multiprocessors * 4400, 3}});
+}
+END_TEST
+
+/* Deferring starts at a size that grows with the GPU, so only a few types are tried. */
+TEST_LOOP(deferred_indices, 2)
+{
+    trial t = {.op = _i ? MAX_INDEXED : SUM, .dtype = _i ? PTXELEM_F64 : PTXELEM_F32};
+    int64_t n = device_facts().multiprocessors * lanes_of(&t) * 1024;
+    ck_assert_int_eq(run_layout("columns", t, (layout){"rk", .shape = {n / 12 * 4 + 4, 3}}).launch_count, 2);
+    ck_assert_int_eq(run_layout("skewed", t, (layout){"rk", .shape = {n / 12 * 4 + 7, 3}, .offset = 1}).launch_count, 3);
+    ck_assert_int_eq(run_layout("skewed", t, (layout){"rkr", .shape = {n / 15 + 1, 5, 3}}).launch_count, 2);
+    run_layout(_i ? "columns" : "rows", t, (layout){"rr", .shape = {32, n / 32 + 1}, {1, 32}});
+}
+END_TEST
+
+TEST_LOOP(split_by_the_plan, COUNT(probes))
+{
+    trial t = probes[_i];
+    t.options.portable = 1; /* which has no clusters */
+    int64_t lanes = lanes_of(&t);
+    ck_assert_int_eq(run_layout("rows", t, (layout){"r", .shape = {8000 * lanes + 1}}).strategy, PTXELEM_STRATEGY_SPLIT);
+    ck_assert_int_eq(run_layout("columns", t, (layout){"rk", .shape = {4001, 2 * lanes}}).strategy, PTXELEM_STRATEGY_SPLIT);
+    ck_assert_int_eq(run_layout("gather", t, (layout){"r", .shape = {15000}, {3}}).strategy, PTXELEM_STRATEGY_SPLIT);
+}
+END_TEST
+
+TEST_LOOP(every_strategy, COUNT(probes))
+{
+    static const layout layouts[] = {
+        {"kr", .shape = {3, 333}}, {"rk", .shape = {77, 16}}, {"rk", .shape = {70, 19}}, {"kr", .shape = {3, 90}, {1, 7}}, {"kr", .shape = {2, 1}}, {"", .shape = {0}},
+    };
+    trial t = probes[_i];
+    for (t.options.strategy = PTXELEM_STRATEGY_THREAD; t.options.strategy <= PTXELEM_STRATEGY_SPLIT; t.options.strategy++)
+        for (int i = 0; i < COUNT(layouts); i++)
+            ck_assert_int_eq(run_layout(NULL, t, layouts[i]).strategy, t.options.strategy);
+}
+END_TEST
+
+static layout random_layout(char *axes)
+{
+    layout x = {axes, .offset = test_between(0, 1) * test_between(0, 17)};
+    int rank = (int)test_between(1, 5);
+    int64_t room = 6000;
+    for (int axis = 0; axis < rank; axis++) x.shape[axis] = 1, axes[axis] = "kr"[test_bits() & 1];
+    for (int i = 0, axis = (int)test_between(0, rank - 1); i < rank; i++, axis = (axis + 1) % rank) {
+        x.shape[axis] = test_between(1, 1 + room / ((int64_t)1 << test_between(0, i + 1 < rank ? 10 : 4)));
+        if (test_between(0, 3) == 0 && x.shape[axis] > 8) x.shape[axis] &= ~7;
+        room /= x.shape[axis];
+    }
+    if (test_bits() & 1) {
+        test_scatter_strides(x.strides, rank, x.shape);
+        if (test_between(0, 2) == 0) x.strides[test_between(0, rank - 1)] = 0;
+    }
+    return x;
+}
+
+TEST_LOOP(random_layouts, 400)
+{
+    test_seed((uint64_t)_i);
+    trial t = {.op = (operation)test_between(0, OPERATIONS - 1)};
+    do t.dtype = (ptxelem_dtype)test_between(PTXELEM_F16, PTXELEM_MASK);
+    while (!takes(t.op, t.dtype));
+    char axes[MOST_AXES] = "";
+    t.x = random_layout(axes);
+    if (t.op == PROD && test_is_float(t.dtype)) memset(t.x.strides, 0, sizeof t.x.strides); /* repeats would overflow */
+
+    int64_t results = 1;
+    for (int axis = 0; axes[axis]; axis++) results *= axes[axis] == 'k' ? t.x.shape[axis] : 1;
+    if (results < 100 && test_bits() & 1) t.options.strategy = (int32_t)test_between(0, PTXELEM_STRATEGY_SPLIT);
+    uint64_t flags = test_bits();
+    t.options.portable = flags & 1;
+    t.narrow = flags & 2, t.drops = flags & 4, t.scatters = flags & 8;
+    t.second_alone = (flags & 48) == 0, t.specials = (flags & 192) == 0;
+    run_trial(&t);
+}
+END_TEST
+
+TEST_LOOP(repeats_give_the_same_bits, PTXELEM_STRATEGY_SPLIT + 1)
+{
+    static const layout layouts[] = {{"kr", .shape = {2, 9001}}, {"rk", .shape = {601, 21}}};
+    for (int i = 0; i < COUNT(layouts); i++)
+        run_trial(&(trial){VAR_MEAN, PTXELEM_F32, layouts[i], .options.strategy = _i, .repeats = test_on_gpu() ? 100 : 2});
+}
+END_TEST
