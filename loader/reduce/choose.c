@@ -1,4 +1,5 @@
 /* Choosing a reduction's kernel and launch shape. Everything that can be tuned is at the top. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "reduce/task.h"
@@ -9,27 +10,29 @@ enum {
     VECTOR_BYTES = 16,
 
     /* Which kernel. */
-    SHORTEST_RUN_BYTES = 32,  /* for rows */
-    LONGEST_STAGED = 128,     /* bytes of x for each result */
-    FEWEST_STAGED = 512,      /* results */
-    NARROW_BYTES = 64,        /* a shorter run or line is widened by deferring, if the problem is large */
-    SHORTEST_DEFERRED = 64,   /* elements left for each partial state */
-    SMALL_BYTES = 16 << 10,   /* of x for each multiprocessor, under which nothing is deferred */
-    MODEST_BYTES = 64 << 10,  /* and under which narrow tiles are better than a second kernel */
+    SHORTEST_RUN_BYTES = 32, /* for rows */
+    LONGEST_STAGED = 128,    /* bytes of x for each result */
+    FEWEST_STAGED = 512,     /* results */
+    NARROW_BYTES = 64,       /* a shorter run or line is widened by deferring, if the problem is large */
+    SHORTEST_DEFERRED = 64,  /* elements left for each partial state */
+    SMALL_BYTES = 16 << 10,  /* of x for each multiprocessor, under which nothing is deferred */
+    MODEST_BYTES = 64 << 10, /* and under which narrow tiles are better than a second kernel */
 
     /* The shape of a block. */
-    ROUNDS = 4,       /* batches for each thread, where there is a choice and work enough */
-    WIDE_TILE = 32,   /* neighbouring items in a block, where the kept axis is the fastest */
-    NARROW_TILE = 4,  /* the same, in a modest problem */
-    MOST_WAVES = 8,   /* of blocks that splitting makes */
+    ROUNDS = 4,      /* batches for each thread, where there is a choice and work enough */
+    WIDE_TILE = 32,  /* neighbouring items in a block, where the kept axis is the fastest */
+    NARROW_TILE = 4, /* the same, in a modest problem */
+    MOST_WAVES = 16, /* of blocks that splitting makes */
 
-    /* What splitting costs and saves, in nanoseconds. */
-    ROUND_NS = 600,        /* a batch's loads, when memory is not busy */
-    WAVE_NS = 200,         /* starting and ending a block */
-    STRAGGLE_NS = 60,      /* for each round of a block: how long the slowest outlast the others */
+    /* What splitting costs and saves, in nanoseconds. These are estimates for an H100. */
+    BYTES_PER_NS = 23,        /* for each multiprocessor */
+    ROUND_NS = 650,           /* a batch's loads, when memory is not busy */
+    WAVE_NS = 50,             /* starting and ending a wave of blocks */
+    ONE_WAVE_TAIL_NS = 80,    /* for each round of a block: how long the last blocks outlast the others */
+    MANY_WAVES_TAIL_NS = 250, /* the same, when the last ones also start late */
     CLUSTER_NS = 500,
-    SECOND_KERNEL_NS = 800, /* besides its rounds */
-    BYTES_PER_NS = 23,      /* for each multiprocessor */
+    SECOND_KERNEL_NS = 1000, /* besides its rounds */
+    MERGE_ROUND_NS = 400,
 };
 
 static int64_t element_size(const pxe_task *task) { return task->kept.operands[PXE_X].size; }
@@ -118,7 +121,7 @@ pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int
     if (last == 0 && kept_stride(task, 0) == 1 && reduced_stride(task, 0) == width && width * size < NARROW_BYTES)
         while (deferral.count * width * size % VECTOR_BYTES) deferral.count *= 2; /* several rows as one */
     else if (last > 0 && reduced_stride(task, 0) == 1 && run * size < NARROW_BYTES && kept_stride(task, 0) == run)
-        deferral.count = run; /* short runs side by side */
+        deferral.count = run;                             /* short runs side by side */
     else if (last > 0 && reduced_stride(task, last) == 1) /* the order of indices has kept the fastest axis last */
         deferral = (pxe_deferral){last, task->reduced.extents[last]};
     bool pays = pxe_layout_count(&task->reduced) / deferral.count >= SHORTEST_DEFERRED;
@@ -156,45 +159,51 @@ static int64_t rounds_of(const pxe_deal *deal, int64_t splits)
     return pxe_ceil_div(deal->steps, splits * deal->parts * deal->variant->depth);
 }
 
-/* A round takes the longer of the latency and the time for the bytes of all the blocks that run together. */
+/* A wave is bound by latency when it has few blocks and by bandwidth when it has many, with a soft knee between. */
+static double wave_cost(int64_t rounds, double bandwidth_ns)
+{
+    double latency_ns = (double)(rounds * ROUND_NS);
+    return WAVE_NS + sqrt(latency_ns * latency_ns + bandwidth_ns * bandwidth_ns);
+}
+
 static double split_cost(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal, int64_t splits)
 {
     int64_t rounds = rounds_of(deal, splits), resident = resident_blocks(sink, deal);
-    double blocks = (double)(pxe_ceil_div(deal->items, deal->tile) * splits);
-    double full_waves = (double)((int64_t)blocks / resident), rest = blocks - full_waves * (double)resident;
+    int64_t blocks = pxe_ceil_div(deal->items, deal->tile) * splits, full_waves = (blocks - 1) / resident;
     double bytes = (double)(element_size(task) * deal->variant->lanes * deal->steps * deal->items);
-    double block_ns = bytes / blocks / (BYTES_PER_NS * sink->device->multiprocessors);
-    double least_ns = (double)(rounds * ROUND_NS), wave_ns = block_ns * (double)resident, rest_ns = block_ns * rest;
-    return full_waves * (WAVE_NS + (wave_ns > least_ns ? wave_ns : least_ns)) +
-           (rest > 0 ? WAVE_NS + (rest_ns > least_ns ? rest_ns : least_ns) : 0) + (double)(rounds * STRAGGLE_NS);
+    double block_ns = bytes / (double)blocks / (BYTES_PER_NS * sink->device->multiprocessors);
+    return (double)full_waves * wave_cost(rounds, block_ns * (double)resident) +
+           wave_cost(rounds, block_ns * (double)(blocks - full_waves * resident)) +
+           (double)(rounds * (full_waves ? MANY_WAVES_TAIL_NS : ONE_WAVE_TAIL_NS));
 }
 
-static double merge_cost(const pxe_sink *sink, const pxe_task *task, int64_t splits)
+static double merge_cost(const pxe_sink *sink, const pxe_task *task, pxe_partials partials, int64_t splits)
 {
     int64_t traffic = 2 * pxe_layout_count(&task->kept) * splits * task->cell->partial_bytes;
-    int64_t rounds = pxe_ceil_div(splits, (int64_t)THREADS * task->cell->merge.depth);
     int64_t traffic_ns = traffic / ((int64_t)BYTES_PER_NS * sink->device->multiprocessors);
-    return (double)(SECOND_KERNEL_NS + rounds * ROUND_NS + traffic_ns);
+    int64_t rounds = pxe_ceil_div(splits * pxe_max(partials.unsplit, 1), (int64_t)THREADS * task->cell->merge.depth);
+    return (double)(SECOND_KERNEL_NS + rounds * MERGE_ROUND_NS + traffic_ns);
 }
 
 static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, pxe_partials partials)
 {
     int64_t rounds = rounds_of(deal, 1), tiles = pxe_ceil_div(deal->items, deal->tile);
     if (rounds <= 1) return;
-    double best = split_cost(sink, task, deal, 1) + (partials.required ? merge_cost(sink, task, 1) : 0);
+    double best = split_cost(sink, task, deal, 1) + (partials.unsplit ? merge_cost(sink, task, partials, 1) : 0);
 
-    bool has_clusters = deal->variant == &task->cell->rows && deal->parts == THREADS && !partials.required &&
+    bool has_clusters = deal->variant == &task->cell->rows && deal->parts == THREADS && !partials.unsplit &&
                         pxe_can_cluster(sink, deal->variant->kernel);
     for (int64_t splits = 2; has_clusters && splits <= PXE_REDUCE_MAX_CLUSTER; splits *= 2) {
         double cost = split_cost(sink, task, deal, splits) + CLUSTER_NS;
         if (cost < best) best = cost, deal->splits = splits, deal->clustered = true;
     }
     for (int64_t waves = 1; waves <= MOST_WAVES; waves *= 2) {
-        int64_t splits = pxe_min(waves * resident_blocks(sink, deal) / tiles, partials.most);
+        int64_t splits = pxe_min(waves * resident_blocks(sink, deal) / tiles, partials.most_splits);
         if (splits < 2) continue;
         splits = pxe_ceil_div(rounds, pxe_ceil_div(rounds, splits)); /* none is left without work */
-        double cost = split_cost(sink, task, deal, splits) + merge_cost(sink, task, splits);
+        double cost = split_cost(sink, task, deal, splits) + merge_cost(sink, task, partials, splits);
         if (cost < best) best = cost, deal->splits = splits, deal->clustered = false;
+        if (splits == rounds) break;
     }
 }
 

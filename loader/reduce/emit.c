@@ -2,7 +2,7 @@
 #include "reduce/task.h"
 #include "tensor/invalid.h"
 
-/* Stands for the kept part of the problem, a piece at a time. */
+/* Works through the results a piece at a time. `task` has the piece in hand. */
 typedef struct {
     pxe_sink *sink;
     const pxe_reduce_problem *problem;
@@ -101,10 +101,9 @@ static ptxelem_status emit_partials(emitter *e, const pxe_task *task, const pxe_
     return emit_task(e, task, deal, &delivery);
 }
 
-/* Fills `most` slots at most. */
-static ptxelem_status emit_some(emitter *e, const pxe_task *task, int64_t most)
+static ptxelem_status emit_some(emitter *e, const pxe_task *task, int64_t most_splits, int64_t unsplit)
 {
-    pxe_deal deal = pxe_choose_deal(e->sink, task, (pxe_partials){most, .required = true});
+    pxe_deal deal = pxe_choose_deal(e->sink, task, (pxe_partials){most_splits, unsplit});
     return emit_partials(e, task, &deal);
 }
 
@@ -113,13 +112,13 @@ static ptxelem_status emit_deferred(emitter *e, pxe_deferral deferral, int64_t m
     pxe_task task = towards_scratch(e);
     int64_t extent = task.reduced.extents[deferral.axis], left_over = extent % deferral.count;
     defer(&task, deferral);
-    PXE_TRY(emit_some(e, &task, (most - 1) / deferral.count));
+    PXE_TRY(emit_some(e, &task, (most - 1) / deferral.count, deferral.count));
     if (left_over == 0) return PTXELEM_OK;
 
     task = towards_scratch(e);
     skip(&task, deferral.axis, extent - left_over);
     task.reduced.extents[deferral.axis] = left_over;
-    return emit_some(e, &task, 1);
+    return emit_some(e, &task, 1, 1);
 }
 
 /* A result with too many elements for one kernel goes in pieces, each a range of positions. */
@@ -140,7 +139,7 @@ static ptxelem_status emit_long(emitter *e, int64_t most)
             skip(&task, axis, outer % reduced->extents[axis]);
         task.reduced.extents[cut] = pxe_min(indices, extent - first);
         task.reduced.rank = cut + 1;
-        PXE_TRY(emit_some(e, &task, most / pieces));
+        PXE_TRY(emit_some(e, &task, most / pieces, pieces));
     }
     return PTXELEM_OK;
 }
@@ -191,7 +190,7 @@ static ptxelem_status emit_results(const pxe_layout *kept, void *context)
         if (deferral.count > 1) {
             PXE_TRY(emit_deferred(e, deferral, most));
         } else {
-            pxe_deal deal = pxe_choose_deal(sink, &e->task, (pxe_partials){most, .required = false});
+            pxe_deal deal = pxe_choose_deal(sink, &e->task, (pxe_partials){most, 0});
             sink->strategy = strategy_of(&deal);
             if (deal.splits == 1 || deal.clustered) return emit_task(e, &e->task, &deal, &e->problem->delivery);
             pxe_task task = towards_scratch(e);
@@ -229,7 +228,8 @@ ptxelem_status pxe_reduce_emit(pxe_sink *sink, const void *problem)
     e.task.cell = e.problem->cell;
     pxe_span span;
     pxe_measure(&span, e.problem->x);
-    e.task.span = (pxe_reduce_span){(uintptr_t)e.problem->x->data + (uintptr_t)span.low, (uint64_t)(span.high - span.low)};
+    e.task.span =
+        (pxe_reduce_span){(uintptr_t)e.problem->x->data + (uintptr_t)span.low, (uint64_t)(span.high - span.low)};
 
     pxe_layout kept;
     lay_out(&kept, &e.task.reduced, e.problem);

@@ -24,10 +24,10 @@ typedef struct {
     bool clustered;    /* the splits of a tile are a cluster, and leave no partial states */
 } pxe_deal;
 
-/* How many partial states each result may leave in scratch. With `required`, it leaves them even if not split. */
+/* What a task may leave in scratch. */
 typedef struct {
-    int64_t most;
-    bool required;
+    int64_t most_splits;
+    int64_t unsplit; /* the partial states for each of the call's results that it leaves even if it is not split */
 } pxe_partials;
 
 pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials partials);

@@ -24,7 +24,8 @@ TEST_LOOP(every_kernel, OPERATIONS)
         if (!takes((operation)_i, dtype)) continue;
         /* The plan gives each thread one batch of so small a problem. A thread to each result takes many. */
         for (int variation = 0; variation < 3; variation++) {
-            ptxelem_options options = {.portable = variation == 1, .strategy = variation == 2 ? PTXELEM_STRATEGY_THREAD : 0};
+            ptxelem_options options = {.portable = variation == 1,
+                                       .strategy = variation == 2 ? PTXELEM_STRATEGY_THREAD : 0};
             run_kernels((trial){(operation)_i, dtype, .options = options, .narrow = variation == 1});
         }
     }
@@ -54,7 +55,8 @@ TEST_LOOP_IF(clusters, OPERATIONS, test_on_gpu() && device_facts().has_clusters,
         ptxelem_plan plan = run_on("rows", &(trial){(operation)_i, dtype, .x = {"kr", .shape = {2, length}}});
         ck_assert_int_gt(plan.launches[0].cluster, 1);
     }
-    ptxelem_plan plan = run_trial(&(trial){(operation)_i, PTXELEM_BF16, .x = {"kr", .shape = {3, 65536}}, .repeats = 20});
+    ptxelem_plan plan =
+        run_trial(&(trial){(operation)_i, PTXELEM_BF16, .x = {"kr", .shape = {3, 65536}}, .repeats = 20});
     ck_assert_int_eq(plan.launches[0].cluster, 8);
 }
 END_TEST

@@ -4,9 +4,11 @@
 #include "reduce/trial.h"
 
 static const trial probes[] = {
-    {.op = SUM, .dtype = PTXELEM_U8},         {.op = MAX_INDEXED, .dtype = PTXELEM_I8},   {.op = SUM, .dtype = PTXELEM_F16},       {.op = MIN_INDEXED, .dtype = PTXELEM_BF16},
-    {.op = VAR_MEAN, .dtype = PTXELEM_BF16},  {.op = SUM, .dtype = PTXELEM_F32},          {.op = MAX_INDEXED, .dtype = PTXELEM_F32}, {.op = MIN_INDEXED, .dtype = PTXELEM_F64},
-    {.op = MEAN, .dtype = PTXELEM_C64},       {.op = SUM, .dtype = PTXELEM_C128},
+    {.op = SUM, .dtype = PTXELEM_U8},          {.op = MAX_INDEXED, .dtype = PTXELEM_I8},
+    {.op = SUM, .dtype = PTXELEM_F16},         {.op = MIN_INDEXED, .dtype = PTXELEM_BF16},
+    {.op = VAR_MEAN, .dtype = PTXELEM_BF16},   {.op = SUM, .dtype = PTXELEM_F32},
+    {.op = MAX_INDEXED, .dtype = PTXELEM_F32}, {.op = MIN_INDEXED, .dtype = PTXELEM_F64},
+    {.op = MEAN, .dtype = PTXELEM_C64},        {.op = SUM, .dtype = PTXELEM_C128},
 };
 
 static int64_t lanes_of(const trial *t) { return 16 / (int64_t)ptxelem_dtype_size(t->dtype); }
@@ -32,7 +34,8 @@ TEST_LOOP(rows_around_a_batch, COUNT(probes))
 {
     trial t = probes[_i];
     int64_t lanes = lanes_of(&t);
-    for (t.options.strategy = PTXELEM_STRATEGY_THREAD; t.options.strategy <= PTXELEM_STRATEGY_BLOCK; t.options.strategy++) {
+    for (t.options.strategy = PTXELEM_STRATEGY_THREAD; t.options.strategy <= PTXELEM_STRATEGY_BLOCK;
+         t.options.strategy++) {
         int64_t batch = 4 * lanes * (int64_t[]){1, 32, 256}[t.options.strategy - PTXELEM_STRATEGY_THREAD];
         for (int64_t more = -1; more <= 1; more++) run_layout("rows", t, (layout){"r", .shape = {batch + more}});
         run_layout("rows", t, (layout){"r", .shape = {3 * batch}, .offset = 1});
@@ -80,7 +83,8 @@ TEST_LOOP(short_results, COUNT(probes))
     if (lanes > 1) run_layout("staged", t, (layout){"kr", .shape = {600, 7 * lanes + 1}});
 
     /* Enough results that a block takes a whole stretch. */
-    if (lanes == 4) run_layout("staged", t, (layout){"kr", .shape = {(int64_t)device_facts().multiprocessors * 4400, 3}});
+    if (lanes == 4)
+        run_layout("staged", t, (layout){"kr", .shape = {(int64_t)device_facts().multiprocessors * 4400, 3}});
 }
 END_TEST
 
@@ -90,7 +94,8 @@ TEST_LOOP(deferred_indices, 2)
     trial t = {.op = _i ? MAX_INDEXED : SUM, .dtype = _i ? PTXELEM_F64 : PTXELEM_F32};
     int64_t n = device_facts().multiprocessors * lanes_of(&t) * 1024;
     ck_assert_int_eq(run_layout("columns", t, (layout){"rk", .shape = {n / 12 * 4 + 4, 3}}).launch_count, 2);
-    ck_assert_int_eq(run_layout("skewed", t, (layout){"rk", .shape = {n / 12 * 4 + 7, 3}, .offset = 1}).launch_count, 3);
+    ck_assert_int_eq(run_layout("skewed", t, (layout){"rk", .shape = {n / 12 * 4 + 7, 3}, .offset = 1}).launch_count,
+                     3);
     ck_assert_int_eq(run_layout("skewed", t, (layout){"rkr", .shape = {n / 15 + 1, 5, 3}}).launch_count, 2);
     run_layout(_i ? "columns" : "rows", t, (layout){"rr", .shape = {32, n / 32 + 1}, {1, 32}});
 }
@@ -101,8 +106,10 @@ TEST_LOOP(split_by_the_plan, COUNT(probes))
     trial t = probes[_i];
     t.options.portable = 1; /* which has no clusters */
     int64_t lanes = lanes_of(&t);
-    ck_assert_int_eq(run_layout("rows", t, (layout){"r", .shape = {8000 * lanes + 1}}).strategy, PTXELEM_STRATEGY_SPLIT);
-    ck_assert_int_eq(run_layout("columns", t, (layout){"rk", .shape = {4001, 2 * lanes}}).strategy, PTXELEM_STRATEGY_SPLIT);
+    ck_assert_int_eq(run_layout("rows", t, (layout){"r", .shape = {8000 * lanes + 1}}).strategy,
+                     PTXELEM_STRATEGY_SPLIT);
+    ck_assert_int_eq(run_layout("columns", t, (layout){"rk", .shape = {4001, 2 * lanes}}).strategy,
+                     PTXELEM_STRATEGY_SPLIT);
     ck_assert_int_eq(run_layout("gather", t, (layout){"r", .shape = {15000}, {3}}).strategy, PTXELEM_STRATEGY_SPLIT);
 }
 END_TEST
@@ -110,10 +117,12 @@ END_TEST
 TEST_LOOP(every_strategy, COUNT(probes))
 {
     static const layout layouts[] = {
-        {"kr", .shape = {3, 333}}, {"rk", .shape = {77, 16}}, {"rk", .shape = {70, 19}}, {"kr", .shape = {3, 90}, {1, 7}}, {"kr", .shape = {2, 1}}, {"", .shape = {0}},
+        {"kr", .shape = {3, 333}},        {"rk", .shape = {77, 16}}, {"rk", .shape = {70, 19}},
+        {"kr", .shape = {3, 90}, {1, 7}}, {"kr", .shape = {2, 1}},   {"", .shape = {0}},
     };
     trial t = probes[_i];
-    for (t.options.strategy = PTXELEM_STRATEGY_THREAD; t.options.strategy <= PTXELEM_STRATEGY_SPLIT; t.options.strategy++)
+    for (t.options.strategy = PTXELEM_STRATEGY_THREAD; t.options.strategy <= PTXELEM_STRATEGY_SPLIT;
+         t.options.strategy++)
         for (int i = 0; i < COUNT(layouts); i++)
             ck_assert_int_eq(run_layout(NULL, t, layouts[i]).strategy, t.options.strategy);
 }
@@ -162,6 +171,7 @@ TEST_LOOP(repeats_give_the_same_bits, PTXELEM_STRATEGY_SPLIT + 1)
 {
     static const layout layouts[] = {{"kr", .shape = {2, 9001}}, {"rk", .shape = {601, 21}}};
     for (int i = 0; i < COUNT(layouts); i++)
-        run_trial(&(trial){VAR_MEAN, PTXELEM_F32, layouts[i], .options.strategy = _i, .repeats = test_on_gpu() ? 100 : 2});
+        run_trial(
+            &(trial){VAR_MEAN, PTXELEM_F32, layouts[i], .options.strategy = _i, .repeats = test_on_gpu() ? 100 : 2});
 }
 END_TEST

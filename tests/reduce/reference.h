@@ -35,7 +35,8 @@ ptxelem_dtype output_type(operation op, ptxelem_dtype dtype, bool wide);
 ptxelem_status call(operation op, const ptxelem_tensor *first, const ptxelem_tensor *second, const ptxelem_tensor *x,
                     const ptxelem_axes *axes, const ptxelem_options *options);
 
-/* An integer is exact, and is right once it wraps to the output's type. A float's bound leaves out its last rounding. */
+/* An integer is exact, and is right once it wraps to the output's type. A float's bound leaves out its last rounding.
+ */
 typedef struct {
     long double value, bound;
 } expectation;

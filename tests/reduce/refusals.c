@@ -3,8 +3,13 @@
 
 #include "reduce/trial.h"
 
-#define SHAPE(...) COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__}
-#define AXES(...) &(ptxelem_axes){COUNT(((int[]){__VA_ARGS__})), {__VA_ARGS__}}
+#define SHAPE(...)                                                                                                     \
+    COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]) { __VA_ARGS__ }
+#define AXES(...)                                                                                                      \
+    &(ptxelem_axes)                                                                                                    \
+    {                                                                                                                  \
+        COUNT(((int[]){__VA_ARGS__})), { __VA_ARGS__ }                                                                 \
+    }
 
 /* x is 4 x 6 of f32. A view is made at the start of `room`, where nothing may be written. */
 static test_tensor input, room;
@@ -42,7 +47,8 @@ TEST(bad_axes)
 {
     set_up();
     ptxelem_tensor y = view(PTXELEM_F32, SHAPE(4));
-    INVALID(ptxelem_sum(&y, x, AXES(2), NULL), INVALID_AXIS, "sum: axis 2 is out of range for x, of rank 2; expected -2 to 1");
+    INVALID(ptxelem_sum(&y, x, AXES(2), NULL), INVALID_AXIS,
+            "sum: axis 2 is out of range for x, of rank 2; expected -2 to 1");
     check_values(2, 1);
     INVALID(ptxelem_sum(&y, x, AXES(-3), NULL), INVALID_AXIS, "axis -3 is out of range");
     INVALID(ptxelem_sum(&y, x, AXES(1, -1), NULL), INVALID_AXIS, "names axis 1 twice");
@@ -91,7 +97,8 @@ TEST(bad_indices)
     set_up();
     ptxelem_tensor y = view(PTXELEM_F32, SHAPE(4)), indices = view(PTXELEM_I64, SHAPE(4, 1));
     indices.data = (int64_t *)room.view.data + 32;
-    INVALID(ptxelem_reduce_max(&y, &indices, x, AXES(1), NULL), SHAPE_MISMATCH, "indices has rank 2, but values has rank 1");
+    INVALID(ptxelem_reduce_max(&y, &indices, x, AXES(1), NULL), SHAPE_MISMATCH,
+            "indices has rank 2, but values has rank 1");
     INVALID(ptxelem_reduce(&y, &indices, PTXELEM_REDUCE_SUM, x, AXES(1), NULL), NO_INDICES, "but sum has none");
     INVALID(ptxelem_argmax(&y, x, AXES(1), NULL), TYPE_MISMATCH, "indices has type f32; expected i64 or i32");
 
@@ -112,12 +119,14 @@ TEST(bad_inputs)
     INVALID(ptxelem_sum(&y, &one, NULL, NULL), INVALID_ARGUMENT, "expected one in memory");
     INVALID(ptxelem_sum(&y, &triangle, NULL, NULL), INVALID_ARGUMENT, "expected a full tensor");
     INVALID(ptxelem_var_mean(&y, NULL, x, NULL, NAN, NULL), INVALID_ARGUMENT, "correction is nan");
-    INVALID(ptxelem_reduce(&y, NULL, (ptxelem_reduction)11, x, NULL, NULL), INVALID_ARGUMENT, "op is 11; expected 0 to 10");
+    INVALID(ptxelem_reduce(&y, NULL, (ptxelem_reduction)11, x, NULL, NULL), INVALID_ARGUMENT,
+            "op is 11; expected 0 to 10");
 
     for (operation op = SUM; op < OPERATIONS; op++) {
         for (ptxelem_dtype dtype = PTXELEM_F16; dtype <= PTXELEM_MASK; dtype++) {
             ptxelem_tensor typed = ptxelem_dense(x->data, dtype, SHAPE(2, 2));
-            if (!takes(op, dtype)) UNSUPPORTED(call(op, &y, NULL, &typed, NULL, NULL), UNSUPPORTED_TYPE, "one of f16, bf16");
+            if (!takes(op, dtype))
+                UNSUPPORTED(call(op, &y, NULL, &typed, NULL, NULL), UNSUPPORTED_TYPE, "one of f16, bf16");
         }
     }
     ptxelem_tensor bytes = ptxelem_dense(x->data, PTXELEM_I8, SHAPE(8)), total = view(PTXELEM_I8, SHAPE(1));
@@ -160,7 +169,8 @@ END_TEST
 TEST(a_long_axis_is_planned_in_pieces)
 {
     ptxelem_plan plan;
-    ptxelem_tensor huge = ptxelem_dense(NULL, PTXELEM_F16, SHAPE(2147483656)), y = ptxelem_dense(NULL, PTXELEM_I64, 0, NULL);
+    ptxelem_tensor huge = ptxelem_dense(NULL, PTXELEM_F16, SHAPE(2147483656)),
+                   y = ptxelem_dense(NULL, PTXELEM_I64, 0, NULL);
     OK(ptxelem_argmax(&y, &huge, NULL, &(ptxelem_options){.plan_only = &plan}));
     ck_assert_int_eq(plan.launch_count, 4);
     ck_assert_uint_eq(plan.minimum_workspace, 48);

@@ -69,7 +69,8 @@ static void fill(const trial *t, const test_tensor *x, index_space kept, index_s
     for (int64_t r = 0; r < kept.count; r++) {
         int64_t odd_one = test_between(0, 2 * reduced.count - 1);
         for (int64_t i = 0; i < reduced.count; i++)
-            set_element(t, origin + kept.offsets[r] + reduced.offsets[i], reduced.count, (i == odd_one) == (t->op == ANY));
+            set_element(t, origin + kept.offsets[r] + reduced.offsets[i], reduced.count,
+                        (i == odd_one) == (t->op == ANY));
     }
     test_upload(x);
 }

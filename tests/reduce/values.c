@@ -36,13 +36,15 @@ static outcome reduce(operation op, test_tensor x, int strategy)
     test_tensor second = test_output(is_indexed(op) ? PTXELEM_I64 : dtype, 0, NULL, NULL, 0);
     bool has_second = is_indexed(op) || op == VAR_MEAN;
     test_upload(&x);
-    OK(call(op, &first.view, has_second ? &second.view : NULL, &x.view, NULL, &(ptxelem_options){.strategy = strategy}));
+    OK(call(op, &first.view, has_second ? &second.view : NULL, &x.view, NULL,
+            &(ptxelem_options){.strategy = strategy}));
     outcome result = {take_value(&first), take_value(&second)};
     test_free(&x);
     return result;
 }
 
-#define WITHIN_ULPS(dtype, got, expected, ulps) ck_assert_ldouble_le(fabsl((got) - (expected)), (ulps) * test_ulp(dtype, expected))
+#define WITHIN_ULPS(dtype, got, expected, ulps)                                                                        \
+    ck_assert_ldouble_le(fabsl((got) - (expected)), (ulps)*test_ulp(dtype, expected))
 
 TEST_LOOP(nan_infinity_and_ties, STRATEGIES)
 {
@@ -98,13 +100,14 @@ TEST_LOOP(norms_keep_their_range, STRATEGIES)
         ptxelem_dtype dtype;
         long double unit;
     } cases[] = {
-        {PTXELEM_F32, 1e25L},     {PTXELEM_F32, 1e-30L},   {PTXELEM_F32, 0x1p-149L}, {PTXELEM_F32, 0x1.8p125L},
-        {PTXELEM_F64, 1e200L},    {PTXELEM_F64, 1e-200L},  {PTXELEM_F64, 0x1p-1074L}, {PTXELEM_F64, 0x1.8p1021L},
+        {PTXELEM_F32, 1e25L},     {PTXELEM_F32, 1e-30L},     {PTXELEM_F32, 0x1p-149L},  {PTXELEM_F32, 0x1.8p125L},
+        {PTXELEM_F64, 1e200L},    {PTXELEM_F64, 1e-200L},    {PTXELEM_F64, 0x1p-1074L}, {PTXELEM_F64, 0x1.8p1021L},
         {PTXELEM_BF16, 0x1p100L}, {PTXELEM_BF16, 0x1p-100L}, {PTXELEM_F16, 8192},
     };
     for (int i = 0; i < COUNT(cases); i++) {
         ptxelem_dtype t = cases[i].dtype;
-        long double norm = reduce(NORM_L2, vector_of(t, LIST(3 * cases[i].unit, 0, -4 * cases[i].unit), 50, 0), _i).first;
+        long double norm =
+            reduce(NORM_L2, vector_of(t, LIST(3 * cases[i].unit, 0, -4 * cases[i].unit), 50, 0), _i).first;
         WITHIN_ULPS(t, norm, 5 * cases[i].unit, 2);
     }
     long double norm = reduce(NORM_L2, vector_of(PTXELEM_F32, LIST(1e-30L), 101, 1e30L), _i).first;

@@ -44,6 +44,8 @@ class Variant:
         held_words = state_words * (1 if self.name == "rows" else self.batch.lanes)
         if self.name == "skewed":  # the second vector of each pair, and the addresses
             held_words += 8 + 2 * self.batch.depth
+        if self.name == "gather":  # the addresses, and what it takes to find them
+            held_words += 13
         return 4 if held_words <= 16 else 3 if held_words <= 32 else 2
 
     @property
