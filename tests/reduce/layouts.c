@@ -160,7 +160,7 @@ TEST_LOOP(random_layouts, 400)
     for (int axis = 0; axes[axis]; axis++) results *= axes[axis] == 'k' ? t.x.shape[axis] : 1;
     if (results < 100 && test_bits() & 1) t.options.strategy = (int32_t)test_between(0, PTXELEM_STRATEGY_SPLIT);
     uint64_t flags = test_bits();
-    t.options.portable = flags & 1;
+    t.options.portable = (int32_t)(flags & 1);
     t.narrow = flags & 2, t.drops = flags & 4, t.scatters = flags & 8;
     t.second_alone = (flags & 48) == 0, t.specials = (flags & 192) == 0;
     run_trial(&t);

@@ -56,9 +56,9 @@ static long double integer_result(operation op, ptxelem_dtype dtype, const long 
         total = op == PROD ? total * bits : total + (dtype == PTXELEM_MASK ? bits != 0 : bits);
     }
     if (op != MEAN) return total;
-    if (dtype > PTXELEM_I64) return total /= (uint64_t)n;
-    int64_t mean = (int64_t)total / n;
-    return mean;
+    uint64_t unsigned_mean = total / (uint64_t)n;
+    int64_t signed_mean = (int64_t)total / n;
+    return dtype > PTXELEM_I64 ? (long double)unsigned_mean : (long double)signed_mean;
 }
 
 static int64_t first_best(const long double *x, int64_t n, int sign)
