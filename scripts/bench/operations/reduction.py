@@ -12,7 +12,7 @@ import torch
 
 from ..draw import Draw, log_uniform
 from ..library import MAX_RANK
-from ..operands import DTYPES, FLOATS, IN_PLACE, NORMAL, Domain, Operand, Shape, View
+from ..operands import DTYPES, FLOATS, IN_PLACE, INTEGERS, NORMAL, Domain, Operand, Shape, View
 from ..problem import SPECIAL_VALUES, Expected, Function, Operation, Params, Problem, Values, as_sequence, widen
 from .elementwise import type_of
 
@@ -76,6 +76,10 @@ def index_type(draw: Draw) -> str:
     return "i32" if draw.rarely(0.5) else "i64"
 
 
+def result_type(draw: Draw, dtype: str) -> str:
+    return "f32" if dtype in ("f16", "bf16") and draw.rarely(0.3) else dtype
+
+
 @dataclass(frozen=True)
 class Reduce(Operation):
     """Functions take x and a tuple of axes, and keep the rank."""
@@ -92,15 +96,18 @@ class Reduce(Operation):
     group: str = "reduce"
     rivals_pytorch: bool = False
 
-    def dense(self, dtype: str, shape: Shape, axes: Shape, indices: str = "i64") -> Problem:
-        types = [None if y == "-" else type_of(y, dtype).replace("index", indices) for y in self.outputs.split()]
+    def dense(self, dtype: str, shape: Shape, axes: Shape, indices: str = "i64", y_dtype: str = "") -> Problem:
+        types = [
+            None if y == "-" else type_of(y, y_dtype or dtype).replace("index", indices) for y in self.outputs.split()
+        ]
         outputs = [View.dense(y, *with_extent(shape, axes, 1)) if y else None for y in types]
         x = replace(View.dense(dtype, *shape), domain=self.domain(length(shape, axes)))
         return Problem(self, outputs, [x], {"axes": axes})
 
     def draw(self, draw: Draw, dtype: str) -> Problem:
         shape = draw.shape(DTYPES[dtype].itemsize)
-        problem = laid_out(draw, self.dense(dtype, shape, self.axes.draw(draw, len(shape)), index_type(draw)))
+        axes = self.axes.draw(draw, len(shape))
+        problem = laid_out(draw, self.dense(dtype, shape, axes, index_type(draw), result_type(draw, dtype)))
         return replace(problem, params={**problem.params, "drop": True}) if draw.rarely(0.3) else problem
 
     def arguments(self, outputs: Values, inputs: Values, params: Params) -> Values:
@@ -125,7 +132,7 @@ class Reduce(Operation):
 class SharedSum(Reduce):
     """Adds to its output: `eager` takes x, the total and `out`."""
 
-    def dense(self, dtype: str, shape: Shape, axes: Shape, indices: str = "i64") -> Problem:
+    def dense(self, dtype: str, shape: Shape, axes: Shape, indices: str = "i64", y_dtype: str = "") -> Problem:
         return Problem(self, [View.dense(dtype)], [View.dense(dtype, *shape), IN_PLACE], {"axes": axes})
 
     def arguments(self, outputs: Values, inputs: Values, params: Params) -> Values:
@@ -143,7 +150,7 @@ class SharedSum(Reduce):
 @dataclass(frozen=True)
 class Topk(Operation):
     name: str = "topk"
-    types: Sequence[str] = FLOATS
+    types: Sequence[str] = FLOATS + INTEGERS
     specials: Sequence[float] = SPECIAL_VALUES
     group: str = "reduce"
     rivals_pytorch: bool = False
@@ -212,7 +219,7 @@ class Softmax(Operation):
     def draw(self, draw: Draw, dtype: str) -> Problem:
         shape = draw.shape(DTYPES[dtype].itemsize * (1 + len(self.domains(1))))
         axes = (Axes.ANY if draw.every_form else Axes.ONE).draw(draw, len(shape))
-        y_dtype = "f32" if DTYPES[dtype].itemsize == 2 and draw.rarely(0.3) else dtype
+        y_dtype = result_type(draw, dtype)
         problem = laid_out(draw, self.dense(dtype, shape, axes, y_dtype))
         first = IN_PLACE if y_dtype == dtype and draw.rarely(0.2) else problem.inputs[0]
         scale = draw.scalar(dtype, 0.1, 2) if draw.rarely(0.5) else None
