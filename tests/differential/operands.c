@@ -15,7 +15,7 @@ int bits_of(const char *type)
     return strchr(type, 'x') ? 2 * element : element;
 }
 
-static uint64_t ones(int count) { return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
+static uint64_t ones(int count) { return (unsigned)count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
 
 /* Random in the upper of its `bits`, and then all zeros, all ones, or one place from either. */
 static uint64_t round_digits(int bits)

@@ -6,6 +6,8 @@
 #include "ptxsim/ptxsim.h"
 #include "support/support.h"
 
+#undef fail /* an old macro of Check's, which would hide the simulator's function */
+
 enum { WORDS = 256 };
 
 /* Makes a context current, and keeps faults off stderr. */

@@ -73,8 +73,8 @@ TEST(the_nth_call_fails_once)
 {
     const ptxsim_control *sim = start_simulator();
     int count = 0;
-    ck_assert(!(sim->fail)("cuNothing", 1, CUDA_ERROR_OUT_OF_MEMORY));
-    ck_assert((sim->fail)("cuDeviceGetCount", 2, CUDA_ERROR_OUT_OF_MEMORY));
+    ck_assert(!sim->fail("cuNothing", 1, CUDA_ERROR_OUT_OF_MEMORY));
+    ck_assert(sim->fail("cuDeviceGetCount", 2, CUDA_ERROR_OUT_OF_MEMORY));
     RETURNS(cuDeviceGetCount(&count), "CUDA_SUCCESS");
     ck_assert_ptr_null(sim->failed());
     RETURNS(cuDeviceGetCount(&count), "CUDA_ERROR_OUT_OF_MEMORY");

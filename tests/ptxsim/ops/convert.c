@@ -43,7 +43,7 @@ LANE(float_to_integer)
     const type *to = f->type, *from = f->types[1];
     double x = nearbyint(decode(from, after_ftz(f, from, a)));
     if (isnan(x)) return from == &F64 || to->bits == 64 ? extend(to, sign_bit(to)) : 0;
-    if (x >= 2 * (double)(highest_of(to) / 2 + 1)) return highest_of(to);
+    if (x >= (double)sign_bit(to) * (to->kind == KIND_SIGNED ? 1 : 2)) return highest_of(to);
     if (x <= (double)(int64_t)lowest_of(to)) return lowest_of(to);
     return x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x;
 }

@@ -15,7 +15,7 @@ WHOLE(shuffle)
     uint64_t results[WARP_SIZE], in_range[WARP_SIZE];
     uint32_t undefined = 0, written = w->cells[in->sources[0]].written;
     EACH_LANE (lane, mask) {
-        int own = (int)lane, b = lane_of(source(w, in, 1), lane) & 31, c = (int)lane_of(source(w, in, 2), lane);
+        int own = (int)lane, b = (int)(lane_of(source(w, in, 1), lane) & 31), c = (int)lane_of(source(w, in, 2), lane);
         int segment = c >> 8 & 31, limit = (own & segment) | (c & 31 & ~segment);
         int from = (int[]){own - b, own + b, own ^ b, (own & segment) | (b & ~segment)}[mode];
         in_range[lane] = mode == UP ? from >= limit : from <= limit;

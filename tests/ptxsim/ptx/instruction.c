@@ -53,7 +53,7 @@ static item parse_negation(parser *p, const instruction *user)
 
 static void parse_term(parser *p, term *t, const instruction *user)
 {
-    t->shape = p->token == '{' || p->token == '[' ? p->token : 0;
+    t->shape = (char)(p->token == '{' || p->token == '[' ? p->token : 0);
     t->count = 1;
     t->offset = 0;
     if (t->shape) advance(p);
