@@ -2,6 +2,7 @@
 #ifndef PTXELEM_H
 #define PTXELEM_H
 
+#include "ptxelem/level2.h"
 #include "ptxelem/map.h"
 #include "ptxelem/options.h"
 #include "ptxelem/reduce.h"
