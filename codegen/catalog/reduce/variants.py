@@ -15,6 +15,7 @@ from .op import Cell, Function, Reduction, accumulator, has_atomic_add, repeated
 BATCH_BYTES = 64  # in flight per thread, so that four blocks keep 64 KiB in flight per multiprocessor
 MAX_STATES = 8  # per thread
 MACROS = ("prepare", "identity", "accumulate", "merge", "finish")
+_LIMITS = {"stage_bytes": STAGE_BYTES, "spare_items": SPARE_ITEMS, "max_cluster": MAX_CLUSTER}
 
 # name: the template, its own parameters, what a thread does, and what it requires
 _VARIANTS = {
@@ -42,10 +43,8 @@ class Variant:
         if self.name == "merge":
             return 4 if cell.partial_bytes <= 8 else 2
         held_words = state_words * (1 if self.name == "rows" else self.batch.lanes)
-        if self.name == "skewed":  # the second vector of each pair, and the addresses
-            held_words += 8 + 2 * self.batch.depth
-        if self.name == "gather":  # the addresses, and what it takes to find them
-            held_words += 13
+        held_words += 16 * (self.name == "skewed")  # the second vector of each pair
+        held_words += 13 * (self.batch.depth == 8)  # more addresses, and what it takes to find them
         return 4 if held_words <= 16 else 3 if held_words <= 32 else 2
 
     @property
@@ -66,9 +65,6 @@ class Variant:
             context={"cell": cell, "batch": self.batch, "variant": self, "Mode": Mode, "limits": _LIMITS},
             macros={macro: (f"reduce/ops/{cell.op.macros}.ptx.j2", macro) for macro in MACROS},
         )
-
-
-_LIMITS = {"stage_bytes": STAGE_BYTES, "spare_items": SPARE_ITEMS, "max_cluster": MAX_CLUSTER}
 
 
 def _variants(cell: Cell) -> list[Variant]:
