@@ -3,6 +3,7 @@
 #define PTXELEM_H
 
 #include "ptxelem/level2.h"
+#include "ptxelem/loss.h"
 #include "ptxelem/map.h"
 #include "ptxelem/options.h"
 #include "ptxelem/reduce.h"

@@ -3,6 +3,7 @@
 from functools import cache
 
 from ..kernel import Family
+from . import loss as loss_family
 from . import map as map_family
 from . import reduce as reduce_family
 from . import softmax as softmax_family
@@ -12,4 +13,4 @@ from . import topk as topk_family
 @cache
 def families() -> list[Family]:
     """In order: a family may build on those before it."""
-    return [map_family.family(), reduce_family.family(), topk_family.family(), softmax_family.family()]
+    return [module.family() for module in (map_family, reduce_family, topk_family, softmax_family, loss_family)]
