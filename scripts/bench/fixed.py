@@ -13,7 +13,7 @@ from .cases import CASES, Case, in_every_order
 from .command import Row, figure, make_parser, require_gpu, time_columns, time_headings, warm_jit, write_table
 from .library import Library
 from .timing import Timing, compiled_runs, measure, profile
-from .workers import CORES, Failure, run_each
+from .workers import CORES, JOB_SECONDS, Failure, run_each
 
 COLUMNS = ("group", "case", "ours_us", "usual_us", "compile_us", "limit_us")
 BUDGET_US = 100_000  # of replays for each case
@@ -73,7 +73,7 @@ def time_cases(cases: Sequence[Case], libraries: Sequence[Library], peers: str, 
     headings = time_headings(libraries)
     print(f"{'us per call':{width}}{headings}{'eager':>9}{'compile':>9}{'limit':>9}  kernel")
     speedups, failures, ours = [], 0, {}
-    for case, timing in run_each(time_case, cases):
+    for case, timing in run_each(time_case, cases, seconds=COMPILE_SECONDS if compiled else JOB_SECONDS):
         if results:
             results.update(case, timing)
         if isinstance(timing, Failure):

@@ -23,6 +23,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 CORES = min(len(os.sched_getaffinity(0)), 16)  # more processes would only queue for the GPU
+JOB_SECONDS = 30  # a job that takes longer is taken to hang
 FORK = multiprocessing.get_context("fork")
 
 
@@ -53,7 +54,7 @@ def serve(parent: Connection, function: Callable[[Job], object], jobs: Sequence[
 
 
 def run_each(
-    function: Callable[[Job], Result], jobs: Sequence[Job], *, processes: int = 1, seconds: int = 60
+    function: Callable[[Job], Result], jobs: Sequence[Job], *, processes: int = 1, seconds: int = JOB_SECONDS
 ) -> Iterator[tuple[Job, Result | Failure]]:
     """Gives each job's result as it finishes.
 
