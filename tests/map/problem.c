@@ -110,7 +110,8 @@ static void make_operand(instance *in, int k, domain from)
     }
     if (is_output(p, k)) return;
     in->values[k] = malloc((size_t)(in->count + 1) * sizeof(number));
-    for (int64_t i = 0; i < in->count; i++) in->values[k][i] = source ? get_number(source, i % source->count) : single;
+    for (int64_t i = 0; i < in->count; i++)
+        in->values[k][i] = source && source->count ? get_number(source, i % source->count) : single;
 }
 
 static void make_instance(instance *in, const problem *p)
