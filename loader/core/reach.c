@@ -8,6 +8,7 @@
 /* What the driver knows about an address. All zeros if it knows nothing. */
 typedef struct {
     unsigned memory_type;
+    unsigned is_managed;
     int device;
     unsigned access; /* for the current context */
     CUdeviceptr start, mapping_start;
@@ -16,7 +17,7 @@ typedef struct {
 
 /* Allocations already looked up in this call. Nothing is kept between calls, since memory may be freed at any time. */
 typedef struct {
-    allocation entries[16];
+    allocation entries[8];
     unsigned added;
 } recent_allocations;
 
@@ -26,37 +27,43 @@ static ptxelem_status query(allocation *found, uintptr_t address)
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE,  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
         CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
         CU_POINTER_ATTRIBUTE_RANGE_SIZE,   CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
-        CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
+        CU_POINTER_ATTRIBUTE_MAPPING_SIZE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
     };
     *found = (allocation){0};
-    void *values[] = {&found->memory_type, &found->device,        &found->access,      &found->start,
-                      &found->size,        &found->mapping_start, &found->mapping_size};
+    void *values[] = {&found->memory_type, &found->device,        &found->access,       &found->start,
+                      &found->size,        &found->mapping_start, &found->mapping_size, &found->is_managed};
     return PXE_CUDA(cuPointerGetAttributes, PXE_COUNT(attributes), attributes, values, address);
+}
+
+static bool is_mapped(const allocation *known, uintptr_t address)
+{
+    return address - known->mapping_start < known->mapping_size;
 }
 
 static ptxelem_status look_up(const allocation **found, recent_allocations *recent, uintptr_t address)
 {
     unsigned capacity = PXE_COUNT(recent->entries);
-    for (unsigned age = 1; age <= recent->added && age <= capacity; age++) {
-        *found = &recent->entries[(recent->added - age) % capacity];
-        if (address - (*found)->start < (*found)->size && address - (*found)->mapping_start < (*found)->mapping_size)
-            return PTXELEM_OK;
+    for (unsigned i = 0; i < recent->added && i < capacity; i++) {
+        *found = &recent->entries[i];
+        if (address - (*found)->start < (*found)->size && is_mapped(*found, address)) return PTXELEM_OK;
     }
     allocation *entry = &recent->entries[recent->added++ % capacity];
     *found = entry;
     return query(entry, address);
 }
 
+static ptxelem_status find_device(int *device, recent_allocations *recent, const void *address)
+{
+    const allocation *found = NULL;
+    PXE_TRY(pxe_open_driver());
+    PXE_TRY(look_up(&found, recent, (uintptr_t)address));
+    *device = found->memory_type == CU_MEMORYTYPE_DEVICE && !found->is_managed ? found->device : PXE_ANY_DEVICE;
+    return PTXELEM_OK;
+}
+
 ptxelem_status pxe_device_of(int *device, const void *address)
 {
-    unsigned memory_type = 0, is_managed = 0;
-    CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    void *values[] = {&memory_type, &is_managed, device};
-    PXE_TRY(pxe_open_driver());
-    PXE_TRY(PXE_CUDA(cuPointerGetAttributes, PXE_COUNT(attributes), attributes, values, (uintptr_t)address));
-    if (memory_type != CU_MEMORYTYPE_DEVICE || is_managed) *device = PXE_ANY_DEVICE;
-    return PTXELEM_OK;
+    return find_device(device, &(recent_allocations){.added = 0}, address);
 }
 
 /* Freed device memory is as unknown to the driver as malloc memory is, but the CPU cannot read it. */
@@ -105,7 +112,7 @@ static ptxelem_status reach(const ptxelem_device *device, ptxelem_stream stream,
 
     /* Virtual memory is one allocation made of many mappings, perhaps with holes. */
     for (uintptr_t next = operand->low; next < operand->high; next = found->mapping_start + found->mapping_size) {
-        PXE_TRY(look_up(&found, recent, next));
+        if (!is_mapped(found, next)) PXE_TRY(look_up(&found, recent, next));
         if (!found->memory_type)
             return pxe_refuse(PTXELEM_REASON_BUFFER_TOO_SMALL, operand->name, (int64_t)(next - operand->low),
                               (int64_t)(operand->high - operand->low),
@@ -128,12 +135,13 @@ ptxelem_status pxe_enter_and_reach(pxe_scope *scope, ptxelem_stream stream, cons
 {
     const pxe_operand *end = operands + count;
     while (operands < end && !pxe_has_address(operands)) operands++;
-    int device = PXE_ANY_DEVICE;
-    if (pxe_is_default_stream(stream) && operands < end) PXE_TRY(pxe_device_of(&device, operands->tensor->data));
-    PXE_TRY(pxe_enter_stream(scope, stream, device));
-
     recent_allocations recent;
     recent.added = 0;
+    int device = PXE_ANY_DEVICE;
+    if (pxe_is_default_stream(stream) && operands < end) PXE_TRY(find_device(&device, &recent, operands->tensor->data));
+    PXE_TRY(pxe_enter_stream(scope, stream, device));
+    if (scope->pushed) recent.added = 0; /* that told of another context's access */
+
     ptxelem_status status = PTXELEM_OK;
     for (; operands < end && status == PTXELEM_OK; operands++)
         status = reach(&scope->context->device, stream, operands, &recent);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "map/tiles.h"
+#include "tensor/dtype.h"
 
 /* An output's rows become lines of their own, each aligned afresh, if they hold at least this many vectors. */
 enum { SHORTEST_LINE = 2, HEAD_VECTORS = 1 };
@@ -16,22 +17,23 @@ static ptxelem_status emit_threads(pxe_sink *sink, const pxe_kernel *kernel, con
     return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {(uint32_t)pxe_ceil_div(threads, kernel->threads)}});
 }
 
-static bool is_aligned(const pxe_layout *piece, int lanes)
+static bool is_aligned(const pxe_map_problem *problem, const pxe_map_source *sources)
 {
-    for (int k = 0; k < piece->operand_count; k++)
-        if (piece->operands[k].address & (uintptr_t)(lanes * piece->operands[k].size - 1)) return false;
-    return true;
+    uint64_t misalignment = 0;
+    for (int k = 0; k < problem->op->argument_count; k++)
+        if (pxe_map_is_tensor(&sources[k]))
+            misalignment |= sources[k].value & (problem->row->lanes * pxe_dtypes[problem->row->types[k]].size - 1U);
+    return misalignment == 0;
 }
 
-static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece)
+static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, const pxe_map_source *sources,
+                                int64_t count)
 {
+    if (sink->options->plan_only) PXE_TRY(pxe_preload(sink, problem->row->strided));
     pxe_map_flat arguments;
-    arguments.count = (uint32_t)pxe_layout_count(piece);
-    for (int k = 0; k < piece->operand_count; k++) {
-        arguments.sources[k] = problem->sources[k];
-        if (pxe_map_is_tensor(&problem->sources[k])) arguments.sources[k].value = piece->operands[k].address;
-    }
-    return emit_threads(sink, problem->row->flat, &arguments, pxe_ceil_div(arguments.count, problem->row->lanes));
+    arguments.count = (uint32_t)count;
+    for (int k = 0; k < problem->op->argument_count; k++) arguments.sources[k] = sources[k];
+    return emit_threads(sink, problem->row->flat, &arguments, pxe_ceil_div(count, problem->row->lanes));
 }
 
 static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
@@ -61,15 +63,16 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
 {
     pxe_sink *sink = ((emitter *)context)->sink;
     const pxe_map_problem *problem = ((emitter *)context)->problem;
-    if (pxe_map_is_dense(piece, problem) && is_aligned(piece, problem->row->lanes)) {
-        if (sink->options->plan_only) PXE_TRY(pxe_preload(sink, problem->row->strided));
-        return emit_flat(sink, problem, piece);
-    }
-
     pxe_map_strided arguments;
     size_t operands = (size_t)piece->operand_count;
     arguments.count = (uint32_t)pxe_layout_count(piece);
-    memcpy(arguments.sources, problem->sources, operands * sizeof arguments.sources[0]);
+    for (size_t k = 0; k < operands; k++) {
+        arguments.sources[k] = problem->sources[k];
+        if (pxe_map_is_tensor(&problem->sources[k])) arguments.sources[k].value = piece->operands[k].address;
+    }
+    if (pxe_map_is_dense(piece, problem) && is_aligned(problem, arguments.sources))
+        return emit_flat(sink, problem, arguments.sources, arguments.count);
+
     memset(arguments.walks, 0, operands * sizeof arguments.walks[0]);
     pxe_tiling tiling;
     if (pxe_map_find_tiling(&tiling, problem, piece))
@@ -77,8 +80,13 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     return emit_strided(sink, problem, piece, &arguments);
 }
 
-ptxelem_status pxe_map_emit(pxe_sink *sink, const void *problem)
+ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context)
 {
+    const pxe_map_problem *problem = context;
+    int64_t count = problem->operands[problem->leader].count;
+    if (count <= PXE_INDEX_LIMIT && pxe_map_is_one_run(problem) && is_aligned(problem, problem->sources))
+        return emit_flat(sink, problem, problem->sources, count);
+
     pxe_layout layout;
     pxe_map_lay_out(&layout, problem);
     return pxe_layout_split(&layout, emit_piece, &(emitter){sink, problem});

@@ -3,25 +3,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "map/walk.h"
+#include "map/table.h"
 #include "tensor/invalid.h"
 #include "tensor/overlap.h"
 
-enum { MAX_ITEMS = 1 << 20, MAX_BLOCKS = 1 << 30 };
-
-typedef struct {
-    pxe_map_problem problem;
-    enum { EMPTY, IN_A_TABLE, ALONE } route;
-    bool is_pending; /* the pass in hand has yet to put it in a table */
-} item;
+enum { MAX_ITEMS = 1 << 20 };
 
 typedef struct {
     const pxe_map_op *op;
     size_t count;
-    item *items;
-    pxe_operand *operands; /* of all items, item by item */
+    pxe_map_item *items;
+    pxe_operand *operands; /* of all items, item by pxe_map_item */
     pxe_map_source *sources;
-    pxe_map_list *table;
 } lists;
 
 static ptxelem_status check_lengths(const pxe_map_op *op, const ptxelem_tensor *const *tensors, int first_list)
@@ -50,13 +43,6 @@ static ptxelem_status check_lengths(const pxe_map_op *op, const ptxelem_tensor *
     return PTXELEM_OK;
 }
 
-static bool fits_a_table(const pxe_map_problem *problem)
-{
-    pxe_layout layout;
-    pxe_map_lay_out(&layout, problem);
-    return pxe_layout_count(&layout) <= PXE_INDEX_LIMIT && pxe_map_is_dense(&layout, problem);
-}
-
 static ptxelem_status check_items(const lists *l, const ptxelem_tensor *const *tensors, const ptxelem_options *options)
 {
     size_t width = (size_t)l->op->argument_count;
@@ -73,8 +59,7 @@ static ptxelem_status check_items(const lists *l, const ptxelem_tensor *const *t
             pxe_explain(" (item %zu)", i);
             return status;
         }
-        l->items[i].route = EMPTY;
-        if (problem->operands[problem->leader].count) l->items[i].route = fits_a_table(problem) ? IN_A_TABLE : ALONE;
+        pxe_map_route(&l->items[i]);
     }
     return PTXELEM_OK;
 }
@@ -115,59 +100,17 @@ static ptxelem_status check_across_items(const lists *l, const pxe_operand **out
     return PTXELEM_OK;
 }
 
-/* Adds an item whose tensors are all dense. Gives its blocks. */
-static uint32_t add_to_table(pxe_map_list *table, const pxe_map_problem *problem, uint32_t first_block)
-{
-    uint32_t at = table->items++;
-    int64_t count = problem->operands[problem->leader].count, lanes = problem->row->lanes;
-    table->first_blocks[at] = first_block;
-    table->counts[at] = (uint32_t)count;
-    for (int k = 0; k < problem->op->argument_count; k++) {
-        const pxe_map_source *source = &problem->sources[k];
-        table->values[k][at] = pxe_map_is_tensor(source) ? problem->operands[k].low : source->value;
-        table->imaginaries[k][at] = source->imaginary;
-        table->modes[k][at] = (uint8_t)source->mode;
-    }
-    /* Threads follow the alignment of the first output, or of the one that leads in its place. */
-    table->values[0][at] = table->values[problem->leader][at];
-    int64_t head = pxe_has_address(&problem->operands[problem->leader]) ? lanes - 1 : 0;
-    return (uint32_t)pxe_ceil_div(count + head, lanes * problem->row->list->threads);
-}
-
-/* Launches every pending item from `first` on that has the same kernel as it. */
-static ptxelem_status emit_tables(pxe_sink *sink, const lists *l, const item *first)
-{
-    const pxe_map_row *row = first->problem.row;
-    pxe_launch launch = {row->list, l->table, .grid = {0}};
-    l->table->items = 0;
-    for (item *next = l->items + (first - l->items); next < l->items + l->count; next++) {
-        if (!next->is_pending || next->problem.row->list != row->list) continue;
-        if (l->table->items == row->list_capacity || launch.grid[0] > MAX_BLOCKS) {
-            PXE_TRY(pxe_emit(sink, &launch));
-            l->table->items = launch.grid[0] = 0;
-        }
-        launch.grid[0] += add_to_table(l->table, &next->problem, launch.grid[0]);
-        next->is_pending = false;
-    }
-    return pxe_emit(sink, &launch);
-}
-
 static ptxelem_status emit_lists(pxe_sink *sink, const void *context)
 {
     const lists *l = context;
-    for (item *next = l->items; next < l->items + l->count; next++) {
-        next->is_pending = next->route == IN_A_TABLE;
-        if (next->route == ALONE) PXE_TRY(pxe_map_emit(sink, &next->problem));
-    }
-    for (const item *next = l->items; next < l->items + l->count; next++)
-        if (next->is_pending) PXE_TRY(emit_tables(sink, l, next));
-    return PTXELEM_OK;
+    return pxe_map_emit_items(sink, l->items, l->count);
 }
 
 static ptxelem_status run(const lists *l, const ptxelem_options *options)
 {
     bool has_work = false;
-    for (const item *next = l->items; next < l->items + l->count && !has_work; next++) has_work = next->route != EMPTY;
+    for (const pxe_map_item *next = l->items; next < l->items + l->count && !has_work; next++)
+        has_work = next->route != PXE_MAP_EMPTY;
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = l->operands,
@@ -184,11 +127,10 @@ ptxelem_status pxe_map_lists(const pxe_map_op *op, const ptxelem_tensor *const *
     PXE_TRY(check_lengths(op, tensors, first_list));
     size_t count = (size_t)tensors[first_list]->as.list.count, operands = count * (size_t)op->argument_count;
 
-    /* One block holds the table and all the arrays. Every part is a multiple of 8 bytes. */
+    /* One block holds all the arrays. Every part is a multiple of 8 bytes. */
     size_t operand_bytes = sizeof(pxe_operand) + sizeof(pxe_map_source) + sizeof(void *) + sizeof(uintptr_t);
-    lists l = {op, count, .table = malloc(sizeof(pxe_map_list) + count * sizeof(item) + operands * operand_bytes)};
-    if (!l.table) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
-    l.items = (item *)(l.table + 1);
+    lists l = {op, count, .items = malloc(1 + count * sizeof(pxe_map_item) + operands * operand_bytes)};
+    if (!l.items) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
     l.operands = (pxe_operand *)(l.items + count);
     l.sources = (pxe_map_source *)(l.operands + operands);
     const pxe_operand **outputs = (const pxe_operand **)(l.sources + operands);
@@ -196,6 +138,6 @@ ptxelem_status pxe_map_lists(const pxe_map_op *op, const ptxelem_tensor *const *
     ptxelem_status status = check_items(&l, tensors, options);
     if (status == PTXELEM_OK) status = check_across_items(&l, outputs, (uintptr_t *)(outputs + operands));
     if (status == PTXELEM_OK) status = run(&l, options);
-    free(l.table);
+    free(l.items);
     return status;
 }

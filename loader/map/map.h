@@ -25,8 +25,8 @@ typedef struct {
     uint8_t other_types[PXE_MAP_MAX_OPERANDS];     /* a second type that one value in memory may have, or none */
     uint8_t keys[2];                               /* T, and U or none */
     uint8_t accumulator;
-    uint8_t lanes; /* elements per thread */
-    uint16_t list_capacity;
+    uint8_t lanes;        /* elements per thread */
+    uint16_t table_words; /* of pxe_map_list.table that the list kernel takes */
     const pxe_kernel *flat, *strided, *tiled, *list;
 } pxe_map_row;
 
@@ -47,7 +47,7 @@ typedef struct {
     const pxe_map_op *op;
     const pxe_map_row *row;
     pxe_operand *operands;
-    pxe_map_source *sources; /* complete but for the addresses of tensors */
+    pxe_map_source *sources; /* a tensor's has the address of its element 0 */
     int leader;              /* the first output that is wanted */
 } pxe_map_problem;
 

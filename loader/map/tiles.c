@@ -9,7 +9,7 @@ enum {
     SMALLEST_PLANE = 128, /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
     TILE_VECTORS = 1024,  /* the most that a block works on */
     RUN_VECTORS = 16,     /* along x, where y is long enough to make up the tile */
-    BAND_TILES = 1,
+    HALO_VECTORS = 1,
     BLOCKS_PER_SM = 4,           /* tiles shrink until there are this many */
     MAX_SHARED_BYTES = 36 << 10, /* before halo and padding */
 };
@@ -118,15 +118,17 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
 
     int64_t most_y = elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(nx, lanes)));
     int64_t tile_y = ny <= most_y ? ny : even_tile(ny, most_y / sector * sector, sector);
-    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_heads && !is_one_line ? lanes : 0;
+    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_heads && !is_one_line ? HALO_VECTORS * lanes : 0;
+    if (halo) head_mask = halo - 1;
     int64_t covered_x = nx + (halo ? head_mask : 0), most_x = elements / tile_y / sector * sector;
     bool spans_x = is_one_line || covered_x <= most_x;
     int64_t tile_x = spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
 
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);
-    int64_t bands = pxe_ceil_div(count_y, BAND_TILES), band = pxe_ceil_div(count_y, bands);
     int64_t line_slots = is_one_line ? pxe_ceil_div(nx * tile_y + head_mask, lanes) : tile_x / lanes;
-    arguments->lines = (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), 0, (uint32_t)head_mask};
+    arguments->lines = (pxe_map_lines){
+        0, (uint32_t)line_slots, pxe_divisor_for(line_slots),
+        (uint32_t)(arguments->sources[leader].value / (uint64_t)layout->operands[leader].size), (uint32_t)head_mask};
     arguments->tiles = (pxe_map_tiles){
         .extent_x = (uint32_t)nx,
         .by_extent_x = pxe_divisor_for(nx),
@@ -136,10 +138,8 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         .by_tile_y = pxe_divisor_for(tile_y),
         .count_x = (uint32_t)count_x,
         .by_count_x = pxe_divisor_for(count_x),
-        .band = (uint32_t)band,
-        .by_band = pxe_divisor_for(band),
-        .bands = (uint32_t)bands,
-        .by_bands = pxe_divisor_for(bands),
+        .count_y = (uint32_t)count_y,
+        .by_count_y = pxe_divisor_for(count_y),
         .halo = (uint32_t)halo,
         .pad = tile_y % 2 == 0,
         .staged_vectors = tiling->staged_operands ? (uint32_t)((tile_x + halo) / lanes * tile_y) : 0,
@@ -175,7 +175,6 @@ ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem
         shared_bytes += (uint32_t)pxe_round_up(padded_vectors * lanes * layout->operands[k].size, 16);
     }
     uint32_t planes = (uint32_t)(arguments->count / (tiling->extent_x * tiling->extent_y));
-    return pxe_emit(sink,
-                    &(pxe_launch){kernel, arguments, .grid = {planes * tiles->count_x * tiles->band * tiles->bands},
-                                  .shared_bytes = shared_bytes});
+    return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {planes * tiles->count_x * tiles->count_y},
+                                        .shared_bytes = shared_bytes});
 }

@@ -12,6 +12,20 @@ void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem)
     pxe_layout_simplify(layout, problem->leader);
 }
 
+bool pxe_map_is_one_run(const pxe_map_problem *problem)
+{
+    const pxe_operand *leader = &problem->operands[problem->leader];
+    const ptxelem_tensor *y = leader->tensor;
+    for (int k = problem->leader + 1; k < problem->op->argument_count; k++) {
+        if (!pxe_map_is_tensor(&problem->sources[k])) continue;
+        const ptxelem_tensor *x = problem->operands[k].tensor;
+        if (problem->operands[k].count != leader->count) return false;
+        for (int axis = 0; axis < x->rank; axis++)
+            if (x->shape[axis] != 1 && x->strides[axis] != y->strides[axis + y->rank - x->rank]) return false;
+    }
+    return leader->is_packed;
+}
+
 bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem)
 {
     for (int k = 0; k < layout->operand_count; k++)

@@ -23,4 +23,7 @@ void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem);
 /* Whether every tensor is dense, in the same order. */
 bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem);
 
+/* The same, for the common case that can be told without a layout: no stride is negative. */
+bool pxe_map_is_one_run(const pxe_map_problem *problem);
+
 #endif

@@ -50,6 +50,7 @@ ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *op
     pxe_defect defect = pxe_measure(&span, x);
     if (defect.cause != PXE_VALID) return pxe_refuse_defect(operand->name, defect);
     operand->count = span.count;
+    operand->is_packed = span.low == 0 && span.high == span.count * pxe_dtypes[x->dtype].size;
     if (span.count == 0) return PTXELEM_OK;
     if (x->data || !options->plan_only) PXE_TRY(check_address(operand, span));
     return operand->written ? pxe_check_distinct_elements(operand) : PTXELEM_OK;

@@ -12,6 +12,7 @@ typedef struct {
 
     /* Filled in by pxe_check_operand. */
     int64_t count;       /* elements; an immediate has one */
+    bool is_packed;      /* it spans just as many elements, upwards from element 0 */
     uintptr_t low, high; /* the bytes spanned; equal if it is empty, an immediate, or planned without an address */
 } pxe_operand;
 

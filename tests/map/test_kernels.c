@@ -42,9 +42,15 @@ static void check_row(const pxe_map_op *op, const pxe_map_row *row, bool portabl
         check_problem(&tiled);
     }
 
-    problem items[] = {plain_problem(op, row, 1, (int64_t[]){4 * lanes + 1}), plain_problem(op, row, 1, &lanes)};
+    problem items[] = {plain_problem(op, row, 1, (int64_t[]){4 * lanes + 1}),
+                       plain_problem(op, row, 1, (int64_t[]){2 * lanes})};
     items[0].portable = portable;
     misalign(&items[0]);
+    for (int k = 0; k < op->argument_count; k++) { /* make the two alike enough to share a launch */
+        items[1].operands[k].conjugate = items[0].operands[k].conjugate;
+        if (items[0].operands[k].form == AS_IMMEDIATE && row->types[k] == PTXELEM_C128)
+            items[0].operands[k].form = items[1].operands[k].form = AS_ELEMENT;
+    }
     ck_assert_int_eq(check_as_lists(items, COUNT(items)), 1);
 }
 

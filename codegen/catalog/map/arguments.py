@@ -2,13 +2,11 @@
 
 from enum import IntEnum
 
-from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U8, U32, U64, Array, Field, Record
+from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U32, U64, Array, Field, Record
 
 MAX_OPERANDS = 16
 MAX_TERMS = 15  # one for each axis after the first
-MAX_LIST_ITEMS = 240
-LIST_ITEM_BYTES = 8  # of parameters, besides its operands
-LIST_TABLE_BYTES = MAX_PARAMETER_BYTES - 256  # leaves room for the other parameters and for alignment
+MAX_LIST_ITEMS = 256  # in one launch
 
 
 class Mode(IntEnum):
@@ -74,10 +72,8 @@ TILES = Record(
         Field("by_tile_y", DIVISOR),
         Field("count_x", U32, "tiles along x"),
         Field("by_count_x", DIVISOR),
-        Field("band", U32, "tiles along y that neighbouring blocks take, before the next go on along x"),
-        Field("by_band", DIVISOR),
-        Field("bands", U32),
-        Field("by_bands", DIVISOR),
+        Field("count_y", U32),
+        Field("by_count_y", DIVISOR),
         Field("prefetched_vectors", U32, "as staged_vectors if those are loaded through registers, and otherwise 0"),
         Field("halo", U32, "values of x staged before the tile, for lines that start early"),
         Field("pad", U32, "vectors of shared memory left free after every `lanes` values of x"),
@@ -104,19 +100,21 @@ STRIDED = Record(
     ),
 )
 
-
-def _per_operand(item: Array) -> Array:
-    return Array(item, MAX_OPERANDS)
-
+ITEMS = Record(
+    "pxe_map_items",
+    (
+        Field("count", U32, "in this launch; the table starts with a u32 for each, its first block"),
+        Field("records", U32, "where their records start: u32 elements, u32 first block, then a u64 for each column"),
+        Field("record_bytes", U32),
+    ),
+)
 
 LIST = Record(
     "pxe_map_list",
     (
-        Field("items", U32, "in this launch"),
-        Field("first_blocks", Array(U32, MAX_LIST_ITEMS), "each item's first block"),
-        Field("counts", Array(U32, MAX_LIST_ITEMS), "each item's elements"),
-        Field("values", _per_operand(Array(U64, MAX_LIST_ITEMS)), "each item's address, or the bits of an immediate"),
-        Field("imaginaries", _per_operand(Array(U64, MAX_LIST_ITEMS)), "the second halves of c128 immediates"),
-        Field("modes", _per_operand(Array(U8, MAX_LIST_ITEMS)), SOURCE.fields[-1].doc),
+        _SOURCES,
+        Field("columns", Array(U32, MAX_OPERANDS), "where an item's record has its own `value`, or 0"),
+        Field("items", ITEMS, "how to read the table"),
+        Field("table", Array(U64, MAX_PARAMETER_BYTES // U64.size), "the items"),
     ),
 )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...dtypes import C128, DType
+from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
-from ...signature import Place, Signature, arguments
-from .arguments import FLAT, LIST, LIST_ITEM_BYTES, LIST_TABLE_BYTES, MAX_LIST_ITEMS, MAX_OPERANDS, STRIDED, Mode
+from ...signature import MAX_PARAMETER_BYTES, U32, U64, Place, Signature, arguments, round_up
+from .arguments import FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
 from .op import Cell, Op, Types
 
 THREADS = 256
@@ -25,23 +25,25 @@ def _kernel(op: Op, cell: Cell, variant: str, parameters: dict[str, Place], laun
         threads=THREADS,
         launch=launch,
         requires=requires,
-        context={"cell": cell, "walks": walks},
+        context={"cell": cell, "walks": walks, "most_items": MAX_LIST_ITEMS},
         macros={"formula": (f"map/ops/{op.macros}.ptx.j2", op.name)},
     )
 
 
 def _sources(cell: Cell, struct: Place) -> dict[str, Place]:
-    return {"count": struct["count"]} | {f"{x.name}_source": struct["sources"][x.index] for x in cell.operands}
+    return {f"{x.name}_source": struct["sources"][x.index] for x in cell.operands}
 
 
 def _walks(cell: Cell, struct: Place) -> dict[str, Place]:
-    return {"lines": struct["lines"]} | {f"{x.name}_walk": struct["walks"][x.index] for x in cell.tensors}
+    walks = {f"{x.name}_walk": struct["walks"][x.index] for x in cell.tensors}
+    return {"count": struct["count"], "lines": struct["lines"]} | walks
 
 
 def _flat(op: Op, cell: Cell) -> Kernel:
+    struct = arguments(FLAT)
     launch = f"a thread takes {cell.lanes} elements; the thread after the last whole vector takes what is left"
     requires = "every tensor is dense and aligned to its vector; count <= 2^30"
-    return _kernel(op, cell, "flat", _sources(cell, arguments(FLAT)), launch, requires)
+    return _kernel(op, cell, "flat", _sources(cell, struct) | {"count": struct["count"]}, launch, requires)
 
 
 def _strided(op: Op, cell: Cell) -> Kernel:
@@ -61,20 +63,16 @@ def _tiled(op: Op, cell: Cell) -> Kernel:
     return _kernel(op, cell, "tiled", parameters, launch, "count and every operand's span <= 2^30 elements")
 
 
-def _list_capacity(cell: Cell) -> int:
-    """The items whose descriptions fit in one launch's parameters."""
-    item_bytes = LIST_ITEM_BYTES + sum(9 + 8 * (x in cell.sources and x.dtype is C128) for x in cell.operands)
-    return min(MAX_LIST_ITEMS, LIST_TABLE_BYTES // item_bytes)
+def _table_words(cell: Cell) -> int:
+    """The table gets what the other parameters leave."""
+    others = round_up(ITEMS.size + len(cell.operands) * (SOURCE.size + U32.size), U64.size)
+    return (MAX_PARAMETER_BYTES - others) // U64.size
 
 
 def _list(op: Op, cell: Cell) -> Kernel:
     struct = arguments(LIST)
-    tables = {name: struct[name] for name in ("first_blocks", "counts")}
-    for x in cell.operands:
-        columns = ["values", "modes"] + ["imaginaries"] * (x in cell.sources and x.dtype is C128)
-        tables |= {f"{x.name}_{column}": struct[column][x.index] for column in columns}
-    parameters = {"items": struct["items"]}
-    parameters |= {name: table.first(_list_capacity(cell)) for name, table in tables.items()}
+    parameters = _sources(cell, struct) | {f"{x.name}_column": struct["columns"][x.index] for x in cell.operands}
+    parameters |= {"items": struct["items"], "table": struct["table"].first(_table_words(cell))}
     launch = f"a block works on one item; a thread takes up to {cell.lanes} elements"
     return _kernel(op, cell, "list", parameters, launch, "every tensor is dense; each count <= 2^30")
 
@@ -85,7 +83,7 @@ class Row:
 
     choice: Types
     cell: Cell
-    list_capacity: int
+    table_words: int
     types: list[DType | None]
     immediate_types: list[DType | None]
     other_types: list[DType | None]
@@ -100,7 +98,7 @@ def _row(op: Op, choice: Types) -> Row:
         others[x.index] = x.other
         if x.widened:
             immediates[x.index] = x.dtype.compute
-    return Row(choice, cell, _list_capacity(cell), types, immediates, others)
+    return Row(choice, cell, _table_words(cell), types, immediates, others)
 
 
 def _unit(op: Op) -> Unit:
@@ -113,5 +111,6 @@ def _unit(op: Op) -> Unit:
 
 
 def family(ops: Sequence[Op]) -> Family:
-    constants = {f"PXE_MAP_{mode.name}": mode.value for mode in Mode} | {"PXE_MAP_MAX_OPERANDS": MAX_OPERANDS}
+    constants = {f"PXE_MAP_{mode.name}": mode.value for mode in Mode}
+    constants |= {"PXE_MAP_MAX_OPERANDS": MAX_OPERANDS, "PXE_MAP_MAX_LIST_ITEMS": MAX_LIST_ITEMS}
     return Family("map", [_unit(op) for op in ops], [FLAT, STRIDED, LIST], constants)

@@ -34,7 +34,7 @@ ESTIMATE(power_of_two)
 
 ESTIMATE(hyperbolic_tangent)
 {
-    if (f->type != &F32) return (estimate){tanh(x), exp2(f->type == &F16 ? -10.987 : -8)};
+    if (f->type != &F32) return (estimate){tanh(x), exp2(-10.987)};
     return fabs(x) < 0x1p-126 ? (estimate){x, 0} : relative(tanh(x), -11);
 }
 
@@ -108,7 +108,7 @@ const row approximate_rows[] = {
     {"lg2 approx ftz? f32", "t=t", .lane = disturb, .estimate = logarithm},
     {"ex2 approx f32|" HALVES, "t=t", .lane = disturb, .estimate = power_of_two},
     {"ex2 approx ftz f32|" BRAIN_HALVES, "t=t", .lane = disturb, .estimate = power_of_two},
-    {"tanh approx f32|" HALVES "|" BRAIN_HALVES, "t=t", .lane = disturb, .estimate = hyperbolic_tangent},
+    {"tanh approx f32|" HALVES, "t=t", .lane = disturb, .estimate = hyperbolic_tangent},
     {"sin approx ftz? f32", "t=t", .lane = disturb, .estimate = sine},
     {"cos approx ftz? f32", "t=t", .lane = disturb, .estimate = cosine},
     {0},

@@ -48,11 +48,11 @@ LANE(float_to_integer)
     return x < 0 ? (uint64_t)(int64_t)x : (uint64_t)x;
 }
 
-/* A NaN keeps its sign and payload on the way to f64, from f64 to f32, and from bf16 to f32, which is a shift. */
+/* A NaN keeps its sign and payload on the way to or from f64, and from bf16 to f32, which is a shift. */
 static uint64_t convert_nan(const type *to, const type *from, uint64_t x)
 {
     if (from == &BF16 && to == &F32) return x << 16;
-    if (to != &F64 && !(from == &F64 && to == &F32)) return default_nan(to);
+    if (to != &F64 && from != &F64) return default_nan(to);
     uint64_t payload = (x & low_bits(from->mantissa_bits)) << (52 - from->mantissa_bits) >> (52 - to->mantissa_bits);
     return quieted(to, (x & sign_bit(from) ? sign_bit(to) : 0) | infinity_of(to) | payload);
 }

@@ -77,6 +77,8 @@ static uint64_t update(const form *f, space where, uint64_t old, uint64_t b, uin
 {
     if (f->operation == OP_CAS) return old == b ? c : old;
     if (f->type->kind != KIND_FLOAT) return combine(f, old, b);
+    if (f->type == &F64 && where == SPACE_GLOBAL && (is_nan(&F64, old) || is_nan(&F64, b)))
+        return is_nan(&F64, b) ? b : old; /* L2's adder does not quiet a NaN */
     form sum = {.type = f->type, .modifiers = f->type == &F32 && where == SPACE_GLOBAL ? MOD_FTZ : 0};
     if (f->type == f->types[0]) return add_floats(&sum, old, b);
     return add_floats(&sum, old & 0xffff, b & 0xffff) | add_floats(&sum, old >> 16, b >> 16) << 16;
