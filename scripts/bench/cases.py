@@ -10,6 +10,7 @@ import torch
 
 from .operands import IN_PLACE, Domain, Operand, Shape, View, nonzero, normal
 from .operations import OPERATIONS
+from .operations.blas_rows import LEVEL12
 from .operations.elementwise import Map
 from .operations.reduction import Reduce, Softmax, Topk
 from .problem import Problem
@@ -130,7 +131,7 @@ REDUCE = {
 
 CASES = [
     Case(group, name, problem)
-    for group, cases in {"ternary": TERNARY, "map": MAP, "reduce": REDUCE}.items()
+    for group, cases in {"ternary": TERNARY, "map": MAP, "reduce": REDUCE, "level12": LEVEL12}.items()
     for name, problem in cases.items()
 ]
 

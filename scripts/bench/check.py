@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 
+from .operands import InPlace
 from .problem import Expected, Problem, Tensors, Values, widen
 
 SLAB_ELEMENTS = 1 << 24
@@ -94,7 +95,7 @@ def run_and_check(problem: Problem, tensors: Tensors, run: Callable[[], object])
     leader = next(y for y in tensors.outputs if y is not None)
     inputs = joined(tensors.inputs, leader)
     if problem.in_place:
-        inputs = [x.clone() if given is tensors.outputs[0] else x for x, given in zip(inputs, tensors.inputs)]
+        inputs = [x.clone() if isinstance(given, InPlace) else x for x, given in zip(inputs, problem.inputs)]
     run()
     outputs = joined(tensors.outputs, leader)
     in_f64 = any(y is not None and y.dtype in (torch.float64, torch.complex128) for y in outputs)

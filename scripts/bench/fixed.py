@@ -49,7 +49,8 @@ def precompile(cases: Sequence[Case]) -> set[str]:
         compiled_runs(case.problem, case.problem.tensors())[0]()
 
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-    cases = [case for case in cases if not case.problem.in_place]  # the compiled function makes its own outputs
+    # The compiled function makes its own outputs.
+    cases = [case for case in cases if case.problem.op.compiles and not case.problem.in_place]
     print(f"compiling {len(cases)} peers")
     compiled = set()
     for case, result in run_each(compile_case, cases, processes=CORES, seconds=COMPILE_SECONDS):

@@ -125,8 +125,11 @@ class View:
         return tensor.conj() if self.conjugate else tensor
 
 
+@dataclass(frozen=True)
 class InPlace:
-    """An input that is the first output."""
+    """An input that is one of the leading outputs."""
+
+    output: int = 0
 
     def __str__(self) -> str:
         return "in-place"

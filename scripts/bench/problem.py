@@ -13,7 +13,7 @@ import torch
 from . import operands
 from .draw import Draw
 from .library import Call, Library
-from .operands import IN_PLACE, Operand, View, describe, views_of
+from .operands import InPlace, Operand, View, describe, views_of
 
 BYTES_PER_US = 3.1e6  # what an H100's memory sustains
 LAUNCH_US = 2.0
@@ -45,6 +45,7 @@ class Operation(ABC):
     types: Sequence[str]
     specials: Sequence[float]  # the special values on which it agrees with PyTorch
     rivals_pytorch: bool  # it promises to be as accurate as PyTorch
+    compiles = True  # its peer is made of PyTorch calls, which torch.compile can trace
 
     @property
     def symbol(self) -> str:
@@ -89,8 +90,9 @@ class Problem:
         return " ".join([self.op.name, *map(describe, self.outputs), "<-", *map(describe, self.inputs), *params])
 
     @property
-    def in_place(self) -> bool:
-        return IN_PLACE in self.inputs
+    def in_place(self) -> int:
+        """How many of the outputs are inputs too."""
+        return sum(isinstance(x, InPlace) for x in self.inputs)
 
     @property
     def bytes_written(self) -> int:
@@ -98,7 +100,7 @@ class Problem:
 
     @property
     def bytes_read(self) -> int:
-        inputs = (self.outputs[0] if x is IN_PLACE else x for x in self.inputs)
+        inputs = (self.outputs[x.output] if isinstance(x, InPlace) else x for x in self.inputs)
         return sum(view.bytes_touched for x in inputs for view in views_of(x))
 
     @property
@@ -124,8 +126,8 @@ class Problem:
                 poison(rows)
             return [operand.over(row) for row in rows.unbind()]
 
-        outputs = [make(y, read=self.in_place and k == 0) for k, y in enumerate(self.outputs)]
-        inputs = [outputs[0] if x is IN_PLACE else make(x, read=True) for x in self.inputs]
+        outputs = [make(y, read=k < self.in_place) for k, y in enumerate(self.outputs)]
+        inputs = [outputs[x.output] if isinstance(x, InPlace) else make(x, read=True) for x in self.inputs]
         return [Tensors([y[n] for y in outputs], [x[n] for x in inputs]) for n in range(copies)]
 
     def call(self, library: Library, tensors: Tensors) -> Call:

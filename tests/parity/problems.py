@@ -51,7 +51,7 @@ def check(problem, library, seed):
                 plant(problem.op.specials, x, rng)
 
     outputs = list(tensors_in(tensors.outputs))
-    inputs = list(tensors_in(x for x in tensors.inputs if x is not tensors.outputs[0]))
+    inputs = list(tensors_in(x for x in tensors.inputs if not any(x is y for y in tensors.outputs)))
     before = [memory_of(x).clone() for x in outputs + inputs]
     run_and_check(problem, tensors, problem.call(library, tensors))
 
