@@ -1,0 +1,5 @@
+"""Connectionist temporal classification."""
+
+from .variants import family
+
+__all__ = ["family"]
