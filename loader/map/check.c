@@ -119,14 +119,19 @@ static ptxelem_status describe(const pxe_map_problem *problem, int k)
     return PTXELEM_OK;
 }
 
-ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *options)
+ptxelem_status pxe_map_describe(const pxe_map_problem *problem)
 {
     int count = problem->op->argument_count;
-    PXE_TRY(check_operands(problem, options));
-    PXE_TRY(find_row(problem));
     for (int k = 0; k < count; k++) PXE_TRY(describe(problem, k));
     for (int output = 0; output < count && problem->operands[output].written; output++)
         for (int k = output + 1; k < count; k++)
             PXE_TRY(pxe_check_apart_or_same(&problem->operands[output], &problem->operands[k]));
     return PTXELEM_OK;
+}
+
+ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *options)
+{
+    PXE_TRY(check_operands(problem, options));
+    PXE_TRY(find_row(problem));
+    return pxe_map_describe(problem);
 }

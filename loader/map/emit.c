@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "map/tiles.h"
-#include "tensor/dtype.h"
 
 /* An output's rows become lines of their own, each aligned afresh, if they hold at least this many vectors. */
 enum { SHORTEST_LINE = 2, HEAD_VECTORS = 1 };
@@ -15,15 +14,6 @@ typedef struct {
 static ptxelem_status emit_threads(pxe_sink *sink, const pxe_kernel *kernel, const void *arguments, int64_t threads)
 {
     return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {(uint32_t)pxe_ceil_div(threads, kernel->threads)}});
-}
-
-static bool is_aligned(const pxe_map_problem *problem, const pxe_map_source *sources)
-{
-    uint64_t misalignment = 0;
-    for (int k = 0; k < problem->op->argument_count; k++)
-        if (pxe_map_is_tensor(&sources[k]))
-            misalignment |= sources[k].value & (problem->row->lanes * pxe_dtypes[problem->row->types[k]].size - 1U);
-    return misalignment == 0;
 }
 
 static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, const pxe_map_source *sources,
@@ -64,27 +54,22 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     pxe_sink *sink = ((emitter *)context)->sink;
     const pxe_map_problem *problem = ((emitter *)context)->problem;
     pxe_map_strided arguments;
-    size_t operands = (size_t)piece->operand_count;
-    arguments.count = (uint32_t)pxe_layout_count(piece);
-    for (size_t k = 0; k < operands; k++) {
-        arguments.sources[k] = problem->sources[k];
-        if (pxe_map_is_tensor(&problem->sources[k])) arguments.sources[k].value = piece->operands[k].address;
-    }
-    if (pxe_map_is_dense(piece, problem) && is_aligned(problem, arguments.sources))
+    pxe_map_place_sources(&arguments, problem, piece);
+    if (pxe_map_is_dense(piece, problem) && pxe_map_is_aligned(problem, arguments.sources))
         return emit_flat(sink, problem, arguments.sources, arguments.count);
 
-    memset(arguments.walks, 0, operands * sizeof arguments.walks[0]);
+    memset(arguments.walks, 0, (size_t)piece->operand_count * sizeof arguments.walks[0]);
     pxe_tiling tiling;
-    if (pxe_map_find_tiling(&tiling, problem, piece))
-        return pxe_map_emit_tiled(sink, problem, piece, &tiling, &arguments);
-    return emit_strided(sink, problem, piece, &arguments);
+    if (!pxe_map_find_tiling(&tiling, problem, piece)) return emit_strided(sink, problem, piece, &arguments);
+    pxe_launch launch = pxe_map_tiled_launch(sink, problem, piece, &tiling, &arguments);
+    return pxe_emit(sink, &launch);
 }
 
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context)
 {
     const pxe_map_problem *problem = context;
     int64_t count = problem->operands[problem->leader].count;
-    if (count <= PXE_INDEX_LIMIT && pxe_map_is_one_run(problem) && is_aligned(problem, problem->sources))
+    if (count <= PXE_INDEX_LIMIT && pxe_map_is_one_run(problem) && pxe_map_is_aligned(problem, problem->sources))
         return emit_flat(sink, problem, problem->sources, count);
 
     pxe_layout layout;

@@ -54,6 +54,9 @@ typedef struct {
 /* Needs `op`, `sources` and each operand's tensor, and fills in the rest. */
 ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *options);
 
+/* The end of that: types, shapes, overlap and the sources, once there are checked operands, a row and a leader. */
+ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
+
 /* The body of a problem that is not empty. */
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *problem);
 

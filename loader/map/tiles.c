@@ -148,8 +148,8 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
     };
 }
 
-ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
-                                  const pxe_tiling *tiling, pxe_map_strided *arguments)
+pxe_launch pxe_map_tiled_launch(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
+                                const pxe_tiling *tiling, pxe_map_strided *arguments)
 {
     const pxe_kernel *kernel = problem->row->tiled;
     int lanes = problem->row->lanes;
@@ -175,6 +175,6 @@ ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem
         shared_bytes += (uint32_t)pxe_round_up(padded_vectors * lanes * layout->operands[k].size, 16);
     }
     uint32_t planes = (uint32_t)(arguments->count / (tiling->extent_x * tiling->extent_y));
-    return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {planes * tiles->count_x * tiles->count_y},
-                                        .shared_bytes = shared_bytes});
+    return (pxe_launch){kernel, arguments, .grid = {planes * tiles->count_x * tiles->count_y},
+                        .shared_bytes = shared_bytes};
 }

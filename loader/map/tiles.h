@@ -16,7 +16,7 @@ typedef struct {
 bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout);
 
 /* `arguments` comes with its count and sources. */
-ptxelem_status pxe_map_emit_tiled(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
-                                  const pxe_tiling *tiling, pxe_map_strided *arguments);
+pxe_launch pxe_map_tiled_launch(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
+                                const pxe_tiling *tiling, pxe_map_strided *arguments);
 
 #endif

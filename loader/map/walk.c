@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tensor/dtype.h"
+
 _Static_assert((int)PXE_MAP_MAX_OPERANDS <= (int)PXE_MAX_OPERANDS, "a layout holds all operands of a map");
 
 void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem)
@@ -31,6 +33,24 @@ bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem)
     for (int k = 0; k < layout->operand_count; k++)
         if (pxe_map_is_tensor(&problem->sources[k]) && !pxe_layout_is_dense(layout, k)) return false;
     return true;
+}
+
+bool pxe_map_is_aligned(const pxe_map_problem *problem, const pxe_map_source *sources)
+{
+    uint64_t misalignment = 0;
+    for (int k = 0; k < problem->op->argument_count; k++)
+        if (pxe_map_is_tensor(&sources[k]))
+            misalignment |= sources[k].value & (problem->row->lanes * pxe_dtypes[problem->row->types[k]].size - 1U);
+    return misalignment == 0;
+}
+
+void pxe_map_place_sources(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *piece)
+{
+    arguments->count = (uint32_t)pxe_layout_count(piece);
+    for (int k = 0; k < problem->op->argument_count; k++) {
+        arguments->sources[k] = problem->sources[k];
+        if (pxe_map_is_tensor(&problem->sources[k])) arguments->sources[k].value = piece->operands[k].address;
+    }
 }
 
 /* An axis that carries on where the one before it ended needs no term, so each operand merges axes for itself. */

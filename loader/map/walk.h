@@ -26,4 +26,10 @@ bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem);
 /* The same, for the common case that can be told without a layout: no stride is negative. */
 bool pxe_map_is_one_run(const pxe_map_problem *problem);
 
+/* Whether every tensor starts on a vector boundary. */
+bool pxe_map_is_aligned(const pxe_map_problem *problem, const pxe_map_source *sources);
+
+/* Sets the count and the sources for one piece of the problem's layout. */
+void pxe_map_place_sources(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *piece);
+
 #endif

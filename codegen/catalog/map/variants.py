@@ -30,7 +30,7 @@ def _kernel(op: Op, cell: Cell, variant: str, parameters: dict[str, Place], laun
     )
 
 
-def _sources(cell: Cell, struct: Place) -> dict[str, Place]:
+def sources_of(cell: Cell, struct: Place) -> dict[str, Place]:
     return {f"{x.name}_source": struct["sources"][x.index] for x in cell.operands}
 
 
@@ -43,20 +43,23 @@ def _flat(op: Op, cell: Cell) -> Kernel:
     struct = arguments(FLAT)
     launch = f"a thread takes {cell.lanes} elements; the thread after the last whole vector takes what is left"
     requires = "every tensor is dense and aligned to its vector; count <= 2^30"
-    return _kernel(op, cell, "flat", _sources(cell, struct) | {"count": struct["count"]}, launch, requires)
+    return _kernel(op, cell, "flat", sources_of(cell, struct) | {"count": struct["count"]}, launch, requires)
 
 
 def _strided(op: Op, cell: Cell) -> Kernel:
     struct = arguments(STRIDED)
-    parameters = _sources(cell, struct) | _walks(cell, struct)
+    parameters = sources_of(cell, struct) | _walks(cell, struct)
     launch = f"a thread takes up to {cell.lanes} elements of one line"
     return _kernel(op, cell, "strided", parameters, launch, "count and every operand's span <= 2^30 elements")
 
 
-def _tiled(op: Op, cell: Cell) -> Kernel:
-    struct = arguments(STRIDED)
+def tiled_parameters(cell: Cell, struct: Place) -> dict[str, Place]:
     stages = {f"{x.name}_stage": struct["stages"][x.index] for x in cell.inputs}
-    parameters = _sources(cell, struct) | {"tiles": struct["tiles"]} | _walks(cell, struct) | stages
+    return sources_of(cell, struct) | {"tiles": struct["tiles"]} | _walks(cell, struct) | stages
+
+
+def _tiled(op: Op, cell: Cell) -> Kernel:
+    parameters = tiled_parameters(cell, arguments(STRIDED))
     launch = (
         f"a block takes one tile, in vectors of {cell.lanes} elements, with dynamic shared memory for staged inputs"
     )
@@ -71,7 +74,7 @@ def _table_words(cell: Cell) -> int:
 
 def _list(op: Op, cell: Cell) -> Kernel:
     struct = arguments(LIST)
-    parameters = _sources(cell, struct) | {f"{x.name}_column": struct["columns"][x.index] for x in cell.operands}
+    parameters = sources_of(cell, struct) | {f"{x.name}_column": struct["columns"][x.index] for x in cell.operands}
     parameters |= {"items": struct["items"], "table": struct["table"].first(_table_words(cell))}
     launch = f"a block works on one item; a thread takes up to {cell.lanes} elements"
     return _kernel(op, cell, "list", parameters, launch, "every tensor is dense; each count <= 2^30")
@@ -89,7 +92,7 @@ class Row:
     other_types: list[DType | None]
 
 
-def _row(op: Op, choice: Types) -> Row:
+def row_for(op: Op, choice: Types) -> Row:
     types = [op.type_of(argument, choice) for argument in op.arguments]
     cell = op.cell_for(choice)
     immediates = list(types)
@@ -102,7 +105,7 @@ def _row(op: Op, choice: Types) -> Row:
 
 
 def _unit(op: Op) -> Unit:
-    rows = [_row(op, choice) for choice in op.choices]
+    rows = [row_for(op, choice) for choice in op.choices]
     cells = {row.cell.name: row.cell for row in rows}.values()
     variants = [_flat, _strided, *([_tiled] if op.inputs else []), _list]
     return Unit(
