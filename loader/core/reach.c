@@ -5,11 +5,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* What the driver knows about an address. All zeros if it knows nothing. */
+/* What the driver knows about an address. The memory type is 0 if it knows nothing. */
 typedef struct {
     unsigned memory_type;
-    unsigned is_managed;
-    int device;
     unsigned access; /* for the current context */
     CUdeviceptr start, mapping_start;
     size_t size, mapping_size;
@@ -21,18 +19,28 @@ typedef struct {
     unsigned added;
 } recent_allocations;
 
-static ptxelem_status query(allocation *found, uintptr_t address)
+/* Each attribute costs time in every call, so `device` is found only if it is not NULL. */
+static ptxelem_status query(allocation *found, int *device, uintptr_t address)
 {
+    /* clang-format off */
     static CUpointer_attribute attributes[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,  CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-        CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE,   CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
-        CU_POINTER_ATTRIBUTE_MAPPING_SIZE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
-    };
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+        CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
+        CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    CUdeviceptr as_kernels_see_it = 0;
+    unsigned is_managed = 0;
+    void *values[] = {
+        &found->memory_type, &found->access, &as_kernels_see_it,
+        &found->start, &found->size,
+        &found->mapping_start, &found->mapping_size,
+        &is_managed, device};
+    /* clang-format on */
     *found = (allocation){0};
-    void *values[] = {&found->memory_type, &found->device,        &found->access,       &found->start,
-                      &found->size,        &found->mapping_start, &found->mapping_size, &found->is_managed};
-    return PXE_CUDA(cuPointerGetAttributes, PXE_COUNT(attributes), attributes, values, address);
+    PXE_TRY(PXE_CUDA(cuPointerGetAttributes, PXE_COUNT(attributes) - (device ? 0 : 2), attributes, values, address));
+    if (as_kernels_see_it != address) found->access = 0;
+    if (device && (found->memory_type != CU_MEMORYTYPE_DEVICE || is_managed)) *device = PXE_ANY_DEVICE;
+    return PTXELEM_OK;
 }
 
 static bool is_mapped(const allocation *known, uintptr_t address)
@@ -49,21 +57,14 @@ static ptxelem_status look_up(const allocation **found, recent_allocations *rece
     }
     allocation *entry = &recent->entries[recent->added++ % capacity];
     *found = entry;
-    return query(entry, address);
-}
-
-static ptxelem_status find_device(int *device, recent_allocations *recent, const void *address)
-{
-    const allocation *found = NULL;
-    PXE_TRY(pxe_open_driver());
-    PXE_TRY(look_up(&found, recent, (uintptr_t)address));
-    *device = found->memory_type == CU_MEMORYTYPE_DEVICE && !found->is_managed ? found->device : PXE_ANY_DEVICE;
-    return PTXELEM_OK;
+    return query(entry, NULL, address);
 }
 
 ptxelem_status pxe_device_of(int *device, const void *address)
 {
-    return find_device(device, &(recent_allocations){.added = 0}, address);
+    allocation found;
+    PXE_TRY(pxe_open_driver());
+    return query(&found, device, (uintptr_t)address);
 }
 
 /* Freed device memory is as unknown to the driver as malloc memory is, but the CPU cannot read it. */
@@ -92,10 +93,12 @@ static ptxelem_status check_access(const ptxelem_device *device, const pxe_opera
     unsigned needed =
         operand->written ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
     if ((found->access & needed) == needed) return PTXELEM_OK;
-    if (found->memory_type == CU_MEMORYTYPE_DEVICE && found->device != device->ordinal)
-        return pxe_refuse(PTXELEM_REASON_WRONG_DEVICE, operand->name, found->device, device->ordinal,
+    int owner = PXE_ANY_DEVICE;
+    PXE_TRY(pxe_device_of(&owner, operand->tensor->data));
+    if (owner != PXE_ANY_DEVICE && owner != device->ordinal)
+        return pxe_refuse(PTXELEM_REASON_WRONG_DEVICE, operand->name, owner, device->ordinal,
                           "%s is on device %d, but the call runs on device %d, which has no peer access to it",
-                          operand->name, found->device, device->ordinal);
+                          operand->name, owner, device->ordinal);
     return pxe_refuse(PTXELEM_REASON_UNREACHABLE_POINTER, operand->name, (int64_t)(uintptr_t)operand->tensor->data, 0,
                       "%s is at %p, which this context has no right to %s", operand->name, operand->tensor->data,
                       operand->written ? "write" : "read");
@@ -136,11 +139,14 @@ ptxelem_status pxe_enter_and_reach(pxe_scope *scope, ptxelem_stream stream, cons
     const pxe_operand *end = operands + count;
     while (operands < end && !pxe_has_address(operands)) operands++;
     recent_allocations recent;
-    recent.added = 0;
+    recent.added = recent.entries[0].access = 0;
     int device = PXE_ANY_DEVICE;
-    if (pxe_is_default_stream(stream) && operands < end) PXE_TRY(find_device(&device, &recent, operands->tensor->data));
+    if (pxe_is_default_stream(stream) && operands < end) {
+        PXE_TRY(pxe_open_driver());
+        PXE_TRY(query(&recent.entries[recent.added++], &device, (uintptr_t)operands->tensor->data));
+    }
     PXE_TRY(pxe_enter_stream(scope, stream, device));
-    if (scope->pushed) recent.added = 0; /* that told of another context's access */
+    if (scope->pushed || !recent.entries[0].access) recent.added = 0; /* that told of another context, or of none */
 
     ptxelem_status status = PTXELEM_OK;
     for (; operands < end && status == PTXELEM_OK; operands++)

@@ -4,7 +4,7 @@
 #include "map/tiles.h"
 
 /* An output's rows become lines of their own, each aligned afresh, if they hold at least this many vectors. */
-enum { SHORTEST_LINE = 2, HEAD_VECTORS = 1 };
+enum { SHORTEST_LINE = 2 };
 
 typedef struct {
     pxe_sink *sink;
@@ -40,12 +40,8 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     int64_t length = by_rows ? pxe_min(output->row, arguments->count) : arguments->count;
     bool has_heads = by_rows && !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
     int64_t head_mask = by_rows ? lanes - 1 : 0;
-    if (has_heads && length >= 64 * lanes) head_mask = HEAD_VECTORS * lanes - 1;
-    uint32_t head_bias =
-        (uint32_t)(arguments->sources[problem->leader].value / (uint64_t)piece->operands[problem->leader].size);
     int64_t slots = pxe_ceil_div(length + (has_heads ? head_mask : 0), lanes);
-    arguments->lines =
-        (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), head_bias, (uint32_t)head_mask};
+    arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};
     return emit_threads(sink, problem->row->strided, arguments, arguments->count / length * slots);
 }
 

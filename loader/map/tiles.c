@@ -4,14 +4,13 @@
 #include <string.h>
 
 enum {
-    GOOD_RUN_BYTES = 128, /* an input that is read in runs this long needs no tiles */
-    GROUP_VECTORS = 256,  /* x and y take axes until they are this long, so that partial tiles are few */
-    SMALLEST_PLANE = 128, /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
-    TILE_VECTORS = 1024,  /* the most that a block works on */
-    RUN_VECTORS = 16,     /* along x, where y is long enough to make up the tile */
-    HALO_VECTORS = 1,
+    GOOD_RUN_BYTES = 128,        /* an input that is read in runs this long needs no tiles */
+    GROUP_VECTORS = 256,         /* x and y take axes until they are this long, so that partial tiles are few */
+    SMALLEST_PLANE = 128,        /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
+    TILE_VECTORS = 1024,         /* the most that a block works on */
+    RUN_VECTORS = 16,            /* along x, where y is long enough to make up the tile */
     BLOCKS_PER_SM = 4,           /* tiles shrink until there are this many */
-    MAX_SHARED_BYTES = 36 << 10, /* before halo and padding */
+    MAX_SHARED_BYTES = 36 << 10, /* halo and padding can add up to as much again */
 };
 
 /* The axis outside `taken` on which the operand moves least, but moves, or -1. */
@@ -116,19 +115,18 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         is_contiguous && output->row >= nx * ny && nx % lanes && nx <= pxe_min(2 * run, elements / sector);
     bool has_heads = is_contiguous && !pxe_map_lines_are_aligned(layout, leader, &tiling->direct, nx, lanes);
 
-    int64_t most_y = elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(nx, lanes)));
+    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_heads && !is_one_line ? lanes : 0;
+    int64_t covered_x = nx + (halo ? head_mask : 0);
+    int64_t most_y =
+        elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(covered_x + halo, halo ? sector : lanes)));
     int64_t tile_y = ny <= most_y ? ny : even_tile(ny, most_y / sector * sector, sector);
-    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_heads && !is_one_line ? HALO_VECTORS * lanes : 0;
-    if (halo) head_mask = halo - 1;
-    int64_t covered_x = nx + (halo ? head_mask : 0), most_x = elements / tile_y / sector * sector;
+    int64_t most_x = elements / tile_y / sector * sector;
     bool spans_x = is_one_line || covered_x <= most_x;
     int64_t tile_x = spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
 
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);
     int64_t line_slots = is_one_line ? pxe_ceil_div(nx * tile_y + head_mask, lanes) : tile_x / lanes;
-    arguments->lines = (pxe_map_lines){
-        0, (uint32_t)line_slots, pxe_divisor_for(line_slots),
-        (uint32_t)(arguments->sources[leader].value / (uint64_t)layout->operands[leader].size), (uint32_t)head_mask};
+    arguments->lines = (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), (uint32_t)head_mask};
     arguments->tiles = (pxe_map_tiles){
         .extent_x = (uint32_t)nx,
         .by_extent_x = pxe_divisor_for(nx),
@@ -166,7 +164,10 @@ pxe_launch pxe_map_tiled_launch(const pxe_sink *sink, const pxe_map_problem *pro
     uint32_t shared_bytes = 0;
     for (int k = 0; k < layout->operand_count; k++) {
         arguments->stages[k] = shared_bytes;
-        if (!(tiling->staged_operands >> k & 1)) continue;
+        if (!(tiling->staged_operands >> k & 1)) {
+            if (!problem->operands[k].written && arguments->walks[k].step) tiles->prefetched_slots = tiles->slots;
+            continue;
+        }
         arguments->sources[k].mode |= PXE_MAP_STAGED;
         arguments->walks[k].dense_vectors = 0; /* they are not in the output's order */
         if (tiles->tile_y % (uint32_t)lanes || !pxe_map_lines_are_aligned(layout, k, &tiling->staged, 2, lanes) ||

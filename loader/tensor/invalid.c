@@ -26,25 +26,23 @@ pxe_defect pxe_measure(pxe_span *span, const ptxelem_tensor *x)
     pxe_defect defect = check_form(x);
     if (defect.cause != PXE_VALID) return defect;
 
-    *span = (pxe_span){.count = 1};
+    int64_t size = pxe_dtypes[x->dtype].size, count = 1, low = 0, high = size, widest = 0;
     for (int axis = 0; axis < x->rank; axis++) {
-        if (x->shape[axis] < 0) return (pxe_defect){PXE_NEGATIVE_EXTENT, x->shape[axis], 0};
-        span->count = saturating_product(span->count, x->shape[axis]);
+        int64_t extent = x->shape[axis];
+        if (extent < 0) return (pxe_defect){PXE_NEGATIVE_EXTENT, extent, 0};
+        count = saturating_product(count, extent);
+        int64_t reach = saturating_product(saturating_product(extent - 1, x->strides[axis]), size);
+        if (reach >= 0 && reach <= PTXELEM_MAX_SIZE)
+            high += reach;
+        else if (reach < 0 && reach >= -PTXELEM_MAX_SIZE)
+            low += reach;
+        else
+            widest = reach < 0 ? saturating_product(reach, -1) : reach;
     }
-    if (span->count > PTXELEM_MAX_SIZE) return (pxe_defect){PXE_TOO_MANY_ELEMENTS, span->count, PTXELEM_MAX_SIZE};
-    if (span->count == 0) return defect;
-
-    int64_t size = pxe_dtypes[x->dtype].size;
-    span->high = size;
-    for (int axis = 0; axis < x->rank; axis++) {
-        int64_t reach = saturating_product((x->shape[axis] - 1) * size, x->strides[axis]);
-        if (reach > PTXELEM_MAX_SIZE || reach < -PTXELEM_MAX_SIZE)
-            return (pxe_defect){PXE_SPAN_TOO_LARGE, reach < 0 ? saturating_product(reach, -1) : reach,
-                                PTXELEM_MAX_SIZE};
-        *(reach < 0 ? &span->low : &span->high) += reach;
-    }
-    if (span->high - span->low > PTXELEM_MAX_SIZE)
-        return (pxe_defect){PXE_SPAN_TOO_LARGE, span->high - span->low, PTXELEM_MAX_SIZE};
+    *span = count ? (pxe_span){count, low, high} : (pxe_span){0, 0, 0};
+    if (count > PTXELEM_MAX_SIZE) return (pxe_defect){PXE_TOO_MANY_ELEMENTS, count, PTXELEM_MAX_SIZE};
+    if (count && (widest || high - low > PTXELEM_MAX_SIZE))
+        return (pxe_defect){PXE_SPAN_TOO_LARGE, widest ? widest : high - low, PTXELEM_MAX_SIZE};
     return defect;
 }
 

@@ -111,6 +111,24 @@ TEST_LOOP(permutations_of_small_and_odd_extents, COUNT(widths))
     }
 }
 
+TEST(every_tile_fits_the_smallest_gpu)
+{
+    for (int turn = 0; turn < 20000; turn++) {
+        ptxelem_dtype dtype = widths[turn % COUNT(widths)];
+        int64_t shape[] = {512, 2, 2};
+        for (int axis = 1; axis < 3; axis++) shape[axis] += test_between(0, 1 << test_between(1, 13));
+        int64_t plane = shape[1] * (shape[2] + 1);
+        if (plane > 1 << 20) continue;
+        ptxelem_tensor y = ptxelem_strided(NULL, dtype, 3, shape, (int64_t[]){plane, shape[2] + turn % 2, 1});
+        ptxelem_tensor x = ptxelem_strided(NULL, dtype, 3, shape, (int64_t[]){plane, 1, shape[1]}), cond = x;
+        cond.dtype = PTXELEM_MASK;
+        ptxelem_plan plan;
+        OK(ptxelem_where(&y, &cond, &x, &x, &(ptxelem_options){.plan_only = &plan}));
+        if (plan.launches[0].shared_bytes > 72 << 10)
+            ck_abort_msg("%ld x %ld takes %u bytes", shape[1], shape[2], plan.launches[0].shared_bytes);
+    }
+}
+
 TEST(sixteen_axes_that_do_not_merge)
 {
     problem p = named_problem("addcmul", PTXELEM_F32, 16, (int64_t[]){2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2});

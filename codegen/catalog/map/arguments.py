@@ -56,7 +56,6 @@ LINES = Record(
         Field("length", U32, "indices in a line: one row of the first output, or all of it"),
         Field("slots", U32, "threads for a line, or for a tile's part of it"),
         Field("by_slots", DIVISOR),
-        Field("head_bias", U32),
         Field("head_mask", U32, "lanes - 1 if lines are contiguous, to align their vectors; otherwise 0"),
     ),
 )
@@ -80,6 +79,7 @@ TILES = Record(
         Field("staged_vectors", U32, "per tile and staged input"),
         Field("line_rows", U32, "values of y in a line: 1, or all of the tile's when it spans x"),
         Field("slots", U32, "per tile"),
+        Field("prefetched_slots", U32, "as slots if an input that is not staged moves along x, and otherwise 0"),
     ),
 )
 

@@ -25,6 +25,7 @@ def _kernel(op: Op, cell: Cell, variant: str, parameters: dict[str, Place], laun
         threads=THREADS,
         launch=launch,
         requires=requires,
+        large_shared=variant == "tiled",
         context={"cell": cell, "walks": walks, "most_items": MAX_LIST_ITEMS},
         macros={"formula": (f"map/ops/{op.macros}.ptx.j2", op.name)},
     )
