@@ -41,6 +41,6 @@ static inline int64_t pxe_ctc_recursion_blocks(const pxe_ctc_problem *problem)
 const pxe_kernel *pxe_ctc_choose_recursion(const pxe_ctc_problem *problem, const ptxelem_device *device);
 const pxe_kernel *pxe_ctc_choose_gradient(pxe_ctc_tiling *tiling, const pxe_ctc_problem *problem);
 
-ptxelem_status pxe_ctc_emit(pxe_sink *sink, const void *problem);
+ptxelem_status pxe_ctc_emit(pxe_sink *sink, const void *checked);
 
 #endif

@@ -1,4 +1,5 @@
 /* Every kernel, at sizes around its chunks, warps, strips and tiles, and random problems with every option. */
+#include <math.h>
 #include <string.h>
 
 #include "problem.h"
@@ -53,7 +54,10 @@ TEST_LOOP(strips_of_a_narrow_block, 2)
     try_with_kernel(shape, "recursion128");
 }
 
-TEST(strips_of_the_widest_block) { try_with_kernel((ctc_shape){PTXELEM_F32, 590, 1, 20, 530}, "recursion512"); }
+TEST(strips_of_the_widest_block)
+{
+    try_with_kernel((ctc_shape){PTXELEM_F32, 590, 1, 20, .labels = 530}, "recursion512");
+}
 
 TEST_LOOP(classes_around_a_tile, 4)
 {
@@ -112,4 +116,36 @@ GPU_TEST(large_batches)
     ctc_try((ctc_shape){PTXELEM_F32, 30, 2500, 8, 9, .concatenated = true, .zero_infinity = true, .in_place = true});
     ctc_try((ctc_shape){PTXELEM_BF16, 60, 16, 2000, 20, .reduction = PTXELEM_LOSS_NONE, .incoming = PER_SAMPLE});
     ctc_try((ctc_shape){PTXELEM_F64, 1200, 1, 50, 1100, .reduction = PTXELEM_LOSS_SUM});
+}
+
+/* On a GPU, the last row lies past 2^32 elements. Of the three alignments, two have the label in the last frame. */
+TEST(the_most_classes)
+{
+    enum { FRAMES = 2, SAMPLES = 3 };
+    int64_t classes = test_on_gpu() ? (1 << 30) - 1 : 3001, count = classes * FRAMES * SAMPLES;
+    const int64_t shape[] = {FRAMES, SAMPLES, classes}, zeros[] = {0, 0, 0};
+    const long double values[] = {-1, classes - 1, FRAMES, 1};
+    test_tensor inputs[] = {
+        test_input(PTXELEM_F16, 3, shape, zeros, 0),
+        test_input(PTXELEM_I32, 2, (int64_t[]){SAMPLES, 1}, zeros, 0),
+        test_input(PTXELEM_I32, 1, shape + 1, zeros, 0),
+        test_input(PTXELEM_I32, 1, shape + 1, zeros, 0),
+    };
+    for (int k = 0; k < COUNT(inputs); k++) {
+        ctc_set(&inputs[k], 0, values[k]);
+        test_upload(&inputs[k]);
+    }
+    uint16_t *memory = NULL, element = 0;
+    OK(ptxelem_malloc((void **)&memory, (size_t)count * sizeof element, 0));
+    ptxelem_tensor grad = ptxelem_dense(memory, PTXELEM_F16, 3, shape);
+    OK(ptxelem_ctc_loss(NULL, &grad, &inputs[0].view, &inputs[1].view, &inputs[2].view, &inputs[3].view,
+                        &(ptxelem_loss_params){.reduction = PTXELEM_LOSS_SUM}, NULL));
+    const int64_t places[] = {count - classes, count - 2, count - 1};
+    const long double occupancies[] = {1.0L / 3, 0, 2.0L / 3};
+    for (int k = 0; k < COUNT(places); k++) {
+        OK(ptxelem_memcpy(&element, memory + places[k], sizeof element, NULL));
+        ck_assert_ldouble_eq_tol(test_get(PTXELEM_F16, &element), expl(-1) - occupancies[k], 0x1p-12L);
+    }
+    OK(ptxelem_free(memory));
+    for (int k = 0; k < COUNT(inputs); k++) test_free(&inputs[k]);
 }

@@ -56,7 +56,7 @@ TEST_LOOP(log_probs_far_apart, 4)
 /* With equal emissions just under sqrt 2 times a power of two, the mantissas grow as fast as they can. */
 TEST_LOOP(mantissas_stay_in_range, 2)
 {
-    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 200, 1, 9, 60});
+    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 200, 1, 9, .labels = 60});
     for (int64_t i = 0; i < problem.log_probs.count; i++) ctc_set(&problem.log_probs, i, _i ? -1.04L : -1.039L);
     ctc_check(&problem);
     ctc_free(&problem);
@@ -65,7 +65,7 @@ TEST_LOOP(mantissas_stay_in_range, 2)
 TEST_LOOP(masked_classes, 3)
 {
     const long double masks[] = {-INFINITY, -1e30L, -3e38L};
-    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 40, 1, 6, 8});
+    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 40, 1, 6, .labels = 8});
     for (int64_t i = 0; i < problem.log_probs.count; i += 7) ctc_set(&problem.log_probs, i, masks[_i]);
     ctc_check(&problem);
     ck_assert(isfinite(ctc_get(&problem.loss, 0)));
@@ -85,7 +85,7 @@ TEST(a_huge_loss_is_right_but_has_no_gradient)
 
 TEST(frames_past_the_end_may_hold_anything)
 {
-    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 20, 1, 4, 3});
+    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 20, 1, 4, .labels = 3});
     ctc_set(&problem.input_lengths, 0, 9);
     for (int64_t i = ctc_index(&problem.shape, 9, 0, 0); i < problem.log_probs.count; i++)
         ctc_set(&problem.log_probs, i, NAN);
