@@ -11,6 +11,7 @@ import torch
 from .operands import IN_PLACE, Domain, Operand, Shape, View, nonzero, normal
 from .operations import OPERATIONS
 from .operations.blas_rows import LEVEL12
+from .operations.ctc import CTC_CASES
 from .operations.elementwise import Map
 from .operations.reduction import Reduce, Softmax, Topk
 from .problem import Problem
@@ -131,7 +132,13 @@ REDUCE = {
 
 CASES = [
     Case(group, name, problem)
-    for group, cases in {"ternary": TERNARY, "map": MAP, "reduce": REDUCE, "level12": LEVEL12}.items()
+    for group, cases in {
+        "ternary": TERNARY,
+        "map": MAP,
+        "reduce": REDUCE,
+        "level12": LEVEL12,
+        "loss": CTC_CASES,
+    }.items()
     for name, problem in cases.items()
 ]
 

@@ -46,6 +46,7 @@ class Operation(ABC):
     specials: Sequence[float]  # the special values on which it agrees with PyTorch
     rivals_pytorch: bool  # it promises to be as accurate as PyTorch
     compiles = True  # its peer is made of PyTorch calls, which torch.compile can trace
+    captures = True  # its peer never waits for the GPU, so it can be timed in a graph
 
     @property
     def symbol(self) -> str:

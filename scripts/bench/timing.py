@@ -79,6 +79,13 @@ def calls_per_graph(call_us: float, limit_us: float, sets: int) -> int:
     return math.ceil(calls / sets) * sets
 
 
+def plain_us(runs: Runs, budget_us: float) -> float:
+    """The median time per call of a side that cannot be captured, host time included."""
+    call_us = min(spans_us([runs[0]] * 3))
+    calls = min(max(int(budget_us / call_us), LEAST_ROUNDS), MOST_CALLS)
+    return statistics.median(spans_us([runs[n % len(runs)] for n in range(calls)]))
+
+
 def alternate(sides: Sequence[Runs], limit_us: float, budget_us: float) -> list[float]:
     """The median time per call of each side."""
     times = [min(spans_us([runs[0]] * 3)) for runs in sides]  # plain calls, which also warm up
@@ -134,13 +141,15 @@ def measure(problem: Problem, libraries: Sequence[Library], *, eager: bool, comp
     sets = operand_sets(problem)
     ours = [checked_calls(problem, library, sets) for library in libraries]
     sides: list[Runs] = [*ours]
-    if eager:
+    if eager and problem.op.captures:
         sides.append(eager_runs(problem, sets))
     if compiled:
         sides.append(compiled_runs(problem, sets))
     times = alternate(sides, problem.limit_us, budget_us)
     compiled_us = times.pop() if compiled else None
-    eager_us = times.pop() if eager else None
+    eager_us = None
+    if eager:
+        eager_us = times.pop() if problem.op.captures else plain_us(eager_runs(problem, sets), budget_us)
     return Timing(times, eager_us, compiled_us, ours[0][0].plan().kernels)
 
 

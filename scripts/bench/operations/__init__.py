@@ -1,8 +1,9 @@
 """The table of operations that the benchmarks and the parity tests share: our call, PyTorch's, domains and bounds."""
 
 from .blas_rows import BLAS
+from .ctc import CTC
 from .elementwise_rows import ELEMENTWISE
 from .function_rows import FUNCTIONS
 from .reduction_rows import REDUCTIONS
 
-OPERATIONS = {op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS)}
+OPERATIONS = {op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS, CTC)}
