@@ -2,30 +2,42 @@
 
 #include "map/list.h"
 
-static ptxelem_status run(const pxe_map_op *op, const ptxelem_tensor *const *tensors, const ptxelem_options *options)
+static ptxelem_status check_options(const ptxelem_options **options)
 {
-    PXE_TRY(pxe_check_options(&options));
-    if (options->strategy != PTXELEM_STRATEGY_AUTO)
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", options->strategy, PTXELEM_STRATEGY_AUTO,
-                          "options.strategy is %d, but an elementwise operation has only the automatic one, 0",
-                          options->strategy);
+    PXE_TRY(pxe_check_options(options));
+    if ((*options)->strategy == PTXELEM_STRATEGY_AUTO) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", (*options)->strategy, PTXELEM_STRATEGY_AUTO,
+                      "options.strategy is %d, but an elementwise operation has only the automatic one, 0",
+                      (*options)->strategy);
+}
 
+ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const *tensors, bool has_effect,
+                              const ptxelem_options *options)
+{
+    PXE_TRY(check_options(&options));
     pxe_operand operands[PXE_MAP_MAX_OPERANDS];
     pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
-    for (int k = 0; k < op->argument_count; k++) {
-        if (tensors[k] && tensors[k]->kind == PTXELEM_LIST) return pxe_map_lists(op, tensors, k, options);
-        operands[k].tensor = tensors[k];
-    }
+    for (int k = 0; k < op->argument_count; k++) operands[k].tensor = tensors[k];
     pxe_map_problem problem = {.op = op, .operands = operands, .sources = sources};
     PXE_TRY(pxe_map_check(&problem, options));
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = operands,
         .operand_count = (size_t)op->argument_count,
-        .body = operands[problem.leader].count ? pxe_map_emit : NULL,
+        .body = has_effect && operands[problem.leader].count ? pxe_map_emit : NULL,
         .problem = &problem,
         .accumulator = problem.row->accumulator,
     });
+}
+
+static ptxelem_status run(const pxe_map_op *op, const ptxelem_tensor *const *tensors, const ptxelem_options *options)
+{
+    for (int k = 0; k < op->argument_count; k++) {
+        if (!tensors[k] || tensors[k]->kind != PTXELEM_LIST) continue;
+        PXE_TRY(check_options(&options));
+        return pxe_map_lists(op, tensors, k, options);
+    }
+    return pxe_map_single(op, tensors, true, options);
 }
 
 ptxelem_status pxe_map(const pxe_map_op *op, const ptxelem_tensor *const *tensors, const ptxelem_options *options)

@@ -42,6 +42,10 @@ ptxelem_status pxe_map(const pxe_map_op *op, const ptxelem_tensor *const *tensor
 
 /* ---- The parts, for operations that are built on maps ---- */
 
+/* pxe_map without lists and without pxe_report. A call that has no effect is checked, and launches nothing. */
+ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const *tensors, bool has_effect,
+                              const ptxelem_options *options);
+
 /* A checked call on single tensors. The caller provides both arrays, with an entry per argument. */
 typedef struct {
     const pxe_map_op *op;

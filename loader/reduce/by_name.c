@@ -38,6 +38,6 @@ static ptxelem_status run(pxe_reduce_call *call, ptxelem_reduction op, const ptx
 ptxelem_status ptxelem_reduce(const ptxelem_tensor *values, const ptxelem_tensor *indices, ptxelem_reduction op,
                               const ptxelem_tensor *x, const ptxelem_axes *axes, const ptxelem_options *options)
 {
-    pxe_reduce_call call = {NULL, {values, indices}, {"values", "indices"}, x, axes, 0};
+    pxe_reduce_call call = {NULL, {values, indices}, {"values", "indices"}, x, axes, 0, NULL};
     return pxe_report("reduce", run(&call, op, options));
 }

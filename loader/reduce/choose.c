@@ -74,6 +74,10 @@ static bool try_rows(pxe_deal *deal, const pxe_task *task)
 {
     int64_t length = task->reduced.extents[0], size = element_size(task), lanes = task->cell->rows.lanes;
     if (reduced_stride(task, 0) != 1 || length * size < SHORTEST_RUN_BYTES) return false;
+    if (pxe_task_is_paired(task)) {
+        pxe_reduce_partner partner = pxe_task_partner(task);
+        if (partner.stride != size || partner.offset % VECTOR_BYTES) return false;
+    }
     int64_t alignment = VECTOR_BYTES;
     while (!pxe_task_is_aligned(task, 0, 1, alignment)) alignment /= 2;
     deal->variant = &task->cell->rows;
@@ -171,6 +175,7 @@ static double split_cost(const pxe_sink *sink, const pxe_task *task, const pxe_d
     int64_t rounds = rounds_of(deal, splits), resident = resident_blocks(sink, deal);
     int64_t blocks = pxe_ceil_div(deal->items, deal->tile) * splits, full_waves = (blocks - 1) / resident;
     double bytes = (double)(element_size(task) * deal->variant->lanes * deal->steps * deal->items);
+    if (pxe_task_is_paired(task)) bytes *= 2;
     double block_ns = bytes / (double)blocks / (BYTES_PER_NS * sink->device->multiprocessors);
     return (double)full_waves * wave_cost(rounds, block_ns * (double)resident) +
            wave_cost(rounds, block_ns * (double)(blocks - full_waves * resident)) +

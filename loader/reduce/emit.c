@@ -74,6 +74,7 @@ static ptxelem_status emit_task(const emitter *e, const pxe_task *task, const px
     /* A plan without addresses stands for every alignment. */
     if (e->sink->options->plan_only && !e->problem->x->data) {
         PXE_TRY(pxe_preload(e->sink, task->cell->merge.kernel));
+        if (pxe_task_is_paired(task)) PXE_TRY(pxe_preload(e->sink, task->cell->gather.kernel));
         if (deal->variant == &task->cell->columns && task->cell->skewed.kernel)
             PXE_TRY(pxe_preload(e->sink, task->cell->skewed.kernel));
     }
@@ -209,6 +210,7 @@ static void lay_out(pxe_layout *kept, pxe_layout *reduced, const pxe_reduce_prob
     pxe_layout_add(&whole, problem->length ? problem->x : NULL);
     for (int k = 0; k < PXE_REDUCE_OUTPUTS; k++)
         pxe_layout_add(&whole, problem->delivery.modes[k] == PXE_REDUCE_UNWANTED ? NULL : &problem->outputs[k]);
+    if (problem->partner && problem->length) pxe_layout_add(&whole, problem->partner);
     pxe_layout_part(kept, reduced, &whole, problem->axes);
     follow_x(kept);
     if (problem->length == 0) return;
@@ -218,6 +220,7 @@ static void lay_out(pxe_layout *kept, pxe_layout *reduced, const pxe_reduce_prob
     make_dense(reduced, PXE_Y1, 0, 1);
     pxe_layout_simplify(reduced, PXE_Y1);
     kept->operands[PXE_X].address += reduced->operands[PXE_X].address;
+    if (problem->partner) kept->operands[PXE_PARTNER].address += reduced->operands[PXE_PARTNER].address;
 }
 
 ptxelem_status pxe_reduce_emit(pxe_sink *sink, const void *problem)

@@ -53,7 +53,7 @@ static ptxelem_status choose_mode(uint32_t *mode, const pxe_operand *y, const px
     return PTXELEM_OK;
 }
 
-/* `operands` are the outputs and then x. */
+/* `operands` are the outputs, x and its partner. */
 static ptxelem_status check_output(pxe_reduce_problem *problem, pxe_operand *operands, int k, const pxe_reduce_row *row,
                                    const ptxelem_options *options)
 {
@@ -78,6 +78,7 @@ static ptxelem_status check_output(pxe_reduce_problem *problem, pxe_operand *ope
                           "%s has %" PRId64 " elements; expected 1", y->name, y->count);
     }
     if (k == 1) PXE_TRY(pxe_check_apart(y, &operands[0]));
+    if (problem->partner) PXE_TRY(pxe_check_apart_or_same(y, x + 1));
     return pxe_check_apart_or_same(y, x);
 }
 
@@ -103,18 +104,20 @@ ptxelem_status pxe_reduce(const pxe_reduce_call *call, const ptxelem_options *op
         {call->outputs[0], call->names[0], .written = true},
         {call->outputs[1], call->names[1], .written = true},
         {call->x, "x", .written = false},
+        {call->partner, "y", .written = false},
     };
     pxe_operand *x = &operands[PXE_REDUCE_OUTPUTS];
     PXE_TRY(pxe_check_options(&options));
     PXE_TRY(check_some_output(call));
     PXE_TRY(check_input(x, options));
+    if (call->partner) PXE_TRY(check_input(x + 1, options));
     const pxe_reduce_row *row = find_row(call->op, call->x->dtype);
     if (!row) return refuse_type(call->op, call->x->dtype);
     if (!isfinite(call->correction))
         return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, "correction", 0, 0,
                           "correction is %g; expected a finite number", call->correction);
 
-    pxe_reduce_problem problem = {.op = call->op, .cell = row->cell, .x = call->x};
+    pxe_reduce_problem problem = {.op = call->op, .cell = row->cell, .x = call->x, .partner = call->partner};
     PXE_TRY(pxe_check_axes(&problem.axes, call->axes, x));
     problem.length = pxe_reduced_count(call->x, problem.axes);
     if (problem.length == 0 && row->needs_elements) return refuse_empty_axis(&problem);
@@ -129,6 +132,10 @@ ptxelem_status pxe_reduce(const pxe_reduce_call *call, const ptxelem_options *op
         .divisor = call->op->divides ? fmax((double)problem.length - call->correction, 0) : 1,
         .conjugates = !call->x->conjugate != !y->tensor->conjugate,
     };
+    if (call->partner && !call->partner->conjugate != !call->x->conjugate) { /* x*conj(p) is conj(conj(x)*p) */
+        problem.constants.flip = UINT64_C(1) << 63;
+        problem.constants.conjugates ^= 1;
+    }
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = operands,

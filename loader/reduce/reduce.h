@@ -45,6 +45,7 @@ typedef struct {
     const ptxelem_tensor *x;
     const ptxelem_axes *axes;
     double correction;
+    const ptxelem_tensor *partner; /* of a paired reduction, where it and x are vectors of one type and length */
 } pxe_reduce_call;
 
 /* The whole of a public function, but for pxe_report. */
@@ -54,7 +55,7 @@ ptxelem_status pxe_reduce(const pxe_reduce_call *call, const ptxelem_options *op
 typedef struct {
     const pxe_reduction *op;
     const pxe_reduce_cell *cell;
-    const ptxelem_tensor *x;
+    const ptxelem_tensor *x, *partner;
     pxe_axis_set axes;
     int64_t length;                             /* elements in a result */
     ptxelem_tensor outputs[PXE_REDUCE_OUTPUTS]; /* at the rank of x */

@@ -16,6 +16,13 @@ bool pxe_task_is_aligned(const pxe_task *task, int kept_from, int reduced_from, 
     return ((x->address | (uintptr_t)strides * (uintptr_t)x->size) & (uintptr_t)(bytes - 1)) == 0;
 }
 
+pxe_reduce_partner pxe_task_partner(const pxe_task *task)
+{
+    const pxe_strides *kept = task->kept.operands, *partner = &task->reduced.operands[PXE_PARTNER];
+    return (pxe_reduce_partner){(int64_t)(kept[PXE_PARTNER].address - kept[PXE_X].address),
+                                partner->strides[0] * partner->size};
+}
+
 static void describe_reduced(pxe_reduce_arguments *arguments, const pxe_layout *reduced)
 {
     pxe_describe_numbering(&arguments->reduced, reduced);
@@ -86,6 +93,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
         .chunk = (uint32_t)deal->chunk,
     };
     arguments.span = task->span;
+    if (pxe_task_is_paired(task) && deal->variant != &task->cell->merge) arguments.partner = pxe_task_partner(task);
     arguments.delivery = *delivery;
     arguments.constants = *constants;
     pxe_describe_numbering(&arguments.kept, &task->kept);

@@ -5,7 +5,7 @@
 #include "reduce/reduce.h"
 
 /* A task's operands. Along reduced axes Y1 is no tensor: it counts the positions that become indices. */
-enum { PXE_X, PXE_Y0, PXE_Y1 };
+enum { PXE_X, PXE_Y0, PXE_Y1, PXE_PARTNER };
 
 /* Both layouts are simplified and within PXE_INDEX_LIMIT indices, and all addresses are in `kept`. */
 typedef struct {
@@ -13,6 +13,11 @@ typedef struct {
     const pxe_reduce_cell *cell;
     pxe_reduce_span span; /* of all of x */
 } pxe_task;
+
+static inline bool pxe_task_is_paired(const pxe_task *task) { return task->kept.operand_count > PXE_PARTNER; }
+
+/* Of a paired task. */
+pxe_reduce_partner pxe_task_partner(const pxe_task *task);
 
 /* A kernel, and how the work is dealt out to it. The words are those of pxe_reduce_deal. */
 typedef struct {

@@ -156,6 +156,7 @@ class Op:
     scalar_type: Callable[[Types], DType | None] = main_scalar_type  # None: these types take no scalars
     rounds_immediates: bool = False  # to the element type, as a comparison needs. Otherwise they stay in f32.
     updates: bool = False  # the first input is the output, and the public function takes it once
+    vectors: bool = False  # it has kernels for rank 1 only, and a public function that is written by hand
 
     @cached_property
     def arguments(self) -> list[Argument]:

@@ -108,7 +108,7 @@ def row_for(op: Op, choice: Types) -> Row:
 def _unit(op: Op) -> Unit:
     rows = [row_for(op, choice) for choice in op.choices]
     cells = {row.cell.name: row.cell for row in rows}.values()
-    variants = [_flat, _strided, *([_tiled] if op.inputs else []), _list]
+    variants = [_flat, _strided] if op.vectors else [_flat, _strided, *([_tiled] if op.inputs else []), _list]
     return Unit(
         op.name, [variant(op, cell) for cell in cells for variant in variants], "map.c.j2", {"op": op, "rows": rows}
     )

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ...signature import DIVISOR, F64, U32, U64, Array, Field, Record
+from ...signature import DIVISOR, F64, S64, U32, U64, Array, Field, Record
 from .offsets import NUMBERING, PLACEMENT
 
 THREADS = 256
@@ -66,6 +66,11 @@ COLUMNS = Record(
 
 SPAN = Record("pxe_reduce_span", (Field("low", U64, "the address of the lowest element"), Field("bytes", U64)))
 
+PARTNER = Record(
+    "pxe_reduce_partner",
+    (Field("offset", S64, "in bytes, from the first element of x to its own"), Field("stride", S64, "in bytes")),
+)
+
 DELIVERY = Record(
     "pxe_reduce_delivery",
     (
@@ -94,6 +99,7 @@ ARGUMENTS = Record(
         Field("columns", COLUMNS, "how the results lie"),
         Field("stretch_bytes", U32, "of x, from one tile's first element to the next's"),
         Field("span", SPAN, "the bytes of x that may be read"),
+        Field("partner", PARTNER, "where the second input lies"),
         Field("delivery", DELIVERY, "what becomes of the results"),
         Field("constants", CONSTANTS, "for the operation's macros"),
         Field("kept", NUMBERING, "of the results"),

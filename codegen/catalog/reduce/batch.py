@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...dtypes import Value
@@ -14,6 +14,7 @@ class Element:
     value: Value
     word: str  # the register that it was loaded into, or the first of them
     byte: int  # where in that word
+    partner: Value  # the second input's, if there is one
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,22 @@ class Share:
     def values(self) -> list[Value]:
         return [element.value for run in self.runs for element in run.elements]
 
+    @property
+    def partners(self) -> list[Value]:
+        return [element.partner for run in self.runs for element in run.elements]
+
 
 @dataclass(frozen=True)
 class Batch:
     cell: Cell
     lanes: int  # elements in a vector
     depth: int  # vectors
+    prefix: str = ""  # of its registers
+
+    @cached_property
+    def sides(self) -> list[Batch]:
+        """One for each input."""
+        return [self, replace(self, prefix="partner_")] if self.cell.op.paired and not self.prefix else [self]
 
     @property
     def bytes(self) -> int:
@@ -50,16 +61,16 @@ class Batch:
 
     @cached_property
     def words(self) -> list[list[str]]:
-        return [[f"%word{n}_{word}" for word in range(max(1, self.bytes // 4))] for n in range(self.depth)]
+        return [[f"%{self.prefix}word{n}_{word}" for word in range(max(1, self.bytes // 4))] for n in range(self.depth)]
 
     @cached_property
     def values(self) -> list[list[Value]]:
         dtype = self.cell.op.read_as(self.cell.dtype)
-        return [[Value(f"%x{n}_{lane}", dtype) for lane in range(self.lanes)] for n in range(self.depth)]
+        return [[Value(f"%{self.prefix}x{n}_{lane}", dtype) for lane in range(self.lanes)] for n in range(self.depth)]
 
     def _element(self, vector: int, lane: int) -> Element:
         word, byte = divmod(lane * self.cell.dtype.size, 4)
-        return Element(self.values[vector][lane], self.words[vector][word], byte)
+        return Element(self.values[vector][lane], self.words[vector][word], byte, self.sides[-1].values[vector][lane])
 
     def along(self) -> Share:
         """When all of it belongs to one result."""

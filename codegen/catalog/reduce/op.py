@@ -60,7 +60,7 @@ class Function:
     flip: Callable[[DType], int] = no_bits
     divides: bool = False  # by the number of elements, less any correction
     needs_elements: Callable[[DType], bool] = lambda _: False  # an empty axis has no result
-    form: str = "plain"  # its parameter list, in reduce.c.j2
+    form: str = "plain"  # its parameter list, in reduce.c.j2; "table" leaves the function to the loader
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,8 @@ class Reduction:
     neutral: Callable[[DType], int] = no_bits  # the bits of a prepared element that changes no state
     result_types: Callable[[DType], tuple[DType, DType]] = lambda dtype: (dtype, accumulator(dtype))  # narrow, wide
     unpacks: Callable[[DType], bool] = lambda _: True  # otherwise `accumulate` takes the elements from the words
+    paired: bool = False  # x has a partner: a second input, of its type and shape
+    vectors: bool = False  # it has only the kernels that one result over one axis needs; a paired one must say so
 
 
 @dataclass(frozen=True)

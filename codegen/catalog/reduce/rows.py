@@ -10,7 +10,7 @@ _ONE = {F16: 0x3C00, BF16: 0x3F80, F32: 0x3F800000, F64: 0x3FF0 << 48}
 _MINUS_INFINITY = {F16: 0xFC00, BF16: 0xFF80, F32: 0xFF800000, F64: 0xFFF0 << 48}
 
 
-def _total(dtype: DType) -> dict[str, DType]:
+def total(dtype: DType) -> dict[str, DType]:
     return dict.fromkeys(("total_re", "total_im") if dtype.is_complex else ("total",), accumulator(dtype).part)
 
 
@@ -51,7 +51,7 @@ REDUCTIONS = [
         "sum",
         "y = sum x / divisor",
         "sum",
-        _total,
+        total,
         [
             Function("sum", (*REALS, *COMPLEXES, MASK)),
             Function("mean", (*REALS, *COMPLEXES), divides=True, needs_elements=lambda dtype: dtype in INTEGERS),
@@ -63,7 +63,7 @@ REDUCTIONS = [
         "prod",
         "y = product of x",
         "prod",
-        _total,
+        total,
         [Function("prod", REALS)],
         kernel_type=lambda dtype: _integers_by_width(dtype) if dtype.size == 8 else dtype,
         neutral=lambda dtype: _ONE.get(dtype, 1),
@@ -83,7 +83,11 @@ REDUCTIONS = [
         "y0 = max x, or min x by flipped bits, and y1 = its first index",
         "argmax",
         lambda dtype: {"best": key_type(dtype)},
-        _extremes("argmax", "argmin", "indices"),
+        [
+            *_extremes("argmax", "argmin", "indices"),
+            Function("iamax", FLOATS, keep=_magnitude, flip=_for_max, form="table"),
+            Function("iamin", FLOATS, keep=_magnitude, flip=_for_min, form="table"),
+        ],
         indexed=True,
         kernel_type=_integers_by_width,
         read_as=unsigned,

@@ -45,6 +45,7 @@ class Variant:
         held_words = state_words * (1 if self.name == "rows" else self.batch.lanes)
         held_words += 16 * (self.name == "skewed")  # the second vector of each pair
         held_words += 13 * (self.batch.depth == 8)  # more addresses, and what it takes to find them
+        held_words += 16 * (cell.op.paired and self.name == "gather")
         return 4 if held_words <= 16 else 3 if held_words <= 32 else 2
 
     @property
@@ -52,7 +53,7 @@ class Variant:
         cell, struct = self.batch.cell, arguments(ARGUMENTS)
         template, own, launch, requires = _VARIANTS[self.name]
         names = ["deal", *own.split(), "delivery", "constants", "kept", "x"]
-        names += [] if self.name == "merge" else ["reduced", "x_reduced"]
+        names += [] if self.name == "merge" else ["reduced", "x_reduced", *["partner"] * cell.op.paired]
         outputs = {f"y{n}": struct["y"][n] for n in range(len(cell.results))}
         return Kernel(
             name=f"{cell.name}_{self.name}",
@@ -79,7 +80,9 @@ def _variants(cell: Cell) -> list[Variant]:
         "merge": (1, 8 if cell.partial_bytes <= 16 else 4),
         "staged": (1, 4),
     }
-    if lanes == 1:
+    if cell.op.vectors:
+        shapes = {name: shapes[name] for name in ("rows", "gather", "merge")}
+    elif lanes == 1:
         del shapes["skewed"]
     return [Variant(name, Batch(cell, *shape)) for name, shape in shapes.items()]
 
