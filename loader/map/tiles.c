@@ -164,10 +164,7 @@ pxe_launch pxe_map_tiled_launch(const pxe_sink *sink, const pxe_map_problem *pro
     uint32_t shared_bytes = 0;
     for (int k = 0; k < layout->operand_count; k++) {
         arguments->stages[k] = shared_bytes;
-        if (!(tiling->staged_operands >> k & 1)) {
-            if (!problem->operands[k].written && arguments->walks[k].step) tiles->prefetched_slots = tiles->slots;
-            continue;
-        }
+        if (!(tiling->staged_operands >> k & 1)) continue;
         arguments->sources[k].mode |= PXE_MAP_STAGED;
         arguments->walks[k].dense_vectors = 0; /* they are not in the output's order */
         if (tiles->tile_y % (uint32_t)lanes || !pxe_map_lines_are_aligned(layout, k, &tiling->staged, 2, lanes) ||

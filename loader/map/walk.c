@@ -80,11 +80,12 @@ static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const i
 
 /* Two inputs are often broadcast alike, a scale and a bias for example, and then the kernel finds their offsets once.
  */
-static void describe_broadcast(pxe_map_strided *arguments, int k, uintptr_t address)
+static void describe_broadcast(pxe_map_strided *arguments, int k, const pxe_strides *operand, int64_t highest)
 {
     pxe_map_walk *walk = &arguments->walks[k];
-    arguments->sources[k].value = address;
+    arguments->sources[k].value = operand->address;
     walk->origin = 0;
+    walk->ahead_limit = (uint32_t)pxe_max(highest + 1 - PXE_MAP_AHEAD_BYTES / operand->size, 0);
     walk->broadcasts = 1;
     while (--k >= 0 && !arguments->walks[k].broadcasts) continue;
     if (k >= 0 && memcmp(arguments->walks[k].terms, walk->terms, sizeof walk->terms) == 0) walk->broadcasts = 2;
@@ -108,7 +109,7 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
     bool is_dense = walk->step == 1 && walk->term_count == 0;
     walk->dense_vectors = is_dense ? (uint32_t)pxe_max(in_whole_vectors, 0) >> __builtin_ctz((unsigned)lanes) : 0;
     if (walk->step == 0 && walk->row >= (uint32_t)lanes && lanes > 1)
-        describe_broadcast(arguments, k, operand->address);
+        describe_broadcast(arguments, k, operand, highest);
 }
 
 bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)

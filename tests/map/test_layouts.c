@@ -124,7 +124,7 @@ TEST(every_tile_fits_the_smallest_gpu)
         cond.dtype = PTXELEM_MASK;
         ptxelem_plan plan;
         OK(ptxelem_where(&y, &cond, &x, &x, &(ptxelem_options){.plan_only = &plan}));
-        if (plan.launches[0].shared_bytes > 72 << 10)
+        if (plan.launches[0].shared_bytes > 99 << 10) /* what compute capability 8.6 has */
             ck_abort_msg("%ld x %ld takes %u bytes", shape[1], shape[2], plan.launches[0].shared_bytes);
     }
 }

@@ -6,6 +6,7 @@ from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U32, U64, Array, Fie
 
 MAX_OPERANDS = 16
 MAX_TERMS = 15  # one for each axis after the first
+AHEAD_BYTES = 1024  # how far ahead a broadcast input is prefetched
 MAX_LIST_ITEMS = 256  # in one launch
 
 
@@ -45,6 +46,7 @@ WALK = Record(
         ),
         Field("dense_vectors", U32, "the aligned vectors of its span if it is dense, and otherwise 0"),
         Field("broadcasts", U32, "1: step is 0 and rows hold a vector. 2: so too, with the last such input's terms"),
+        Field("ahead_limit", U32, "a broadcast element below this offset has more of the span AHEAD_BYTES further on"),
         Field("term_count", U32, "if it is 0, the first term is all zeros"),
         Field("terms", Array(TERM, MAX_TERMS)),
     ),
@@ -79,7 +81,6 @@ TILES = Record(
         Field("staged_vectors", U32, "per tile and staged input"),
         Field("line_rows", U32, "values of y in a line: 1, or all of the tile's when it spans x"),
         Field("slots", U32, "per tile"),
-        Field("prefetched_slots", U32, "as slots if an input that is not staged moves along x, and otherwise 0"),
     ),
 )
 
@@ -106,6 +107,7 @@ ITEMS = Record(
         Field("count", U32, "in this launch; the table starts with a u32 for each, its first block"),
         Field("records", U32, "where their records start: u32 elements, u32 first block, then a u64 for each column"),
         Field("record_bytes", U32),
+        Field("rounds", U32, "vectors for each thread"),
     ),
 )
 

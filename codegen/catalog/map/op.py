@@ -8,7 +8,7 @@ from enum import Enum
 from functools import cached_property
 
 from ...dtypes import F32, F64, FLOATS, MASK, DType, Value
-from .arguments import Mode
+from .arguments import AHEAD_BYTES, Mode
 
 VECTOR_BYTES = 16  # the widest access that a thread can make
 
@@ -94,6 +94,7 @@ class Cell:
     operands: tuple[Operand, ...]
 
     Mode = Mode  # for the templates
+    AHEAD_BYTES = AHEAD_BYTES
 
     def _with_role(self, *roles: Role) -> list[Operand]:
         return [operand for operand in self.operands if operand.role in roles]

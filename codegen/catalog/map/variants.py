@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import MAX_PARAMETER_BYTES, U32, U64, Place, Signature, arguments, round_up
-from .arguments import FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
+from .arguments import AHEAD_BYTES, FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
 from .op import Cell, Op, Types
 
 THREADS = 256
@@ -77,7 +77,7 @@ def _list(op: Op, cell: Cell) -> Kernel:
     struct = arguments(LIST)
     parameters = sources_of(cell, struct) | {f"{x.name}_column": struct["columns"][x.index] for x in cell.operands}
     parameters |= {"items": struct["items"], "table": struct["table"].first(_table_words(cell))}
-    launch = f"a block works on one item; a thread takes up to {cell.lanes} elements"
+    launch = f"a block works on one item; a thread takes up to {cell.lanes} elements in each round"
     return _kernel(op, cell, "list", parameters, launch, "every tensor is dense; each count <= 2^30")
 
 
@@ -117,4 +117,5 @@ def _unit(op: Op) -> Unit:
 def family(ops: Sequence[Op]) -> Family:
     constants = {f"PXE_MAP_{mode.name}": mode.value for mode in Mode}
     constants |= {"PXE_MAP_MAX_OPERANDS": MAX_OPERANDS, "PXE_MAP_MAX_LIST_ITEMS": MAX_LIST_ITEMS}
+    constants["PXE_MAP_AHEAD_BYTES"] = AHEAD_BYTES
     return Family("map", [_unit(op) for op in ops], [FLAT, STRIDED, LIST], constants)
