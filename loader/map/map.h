@@ -64,6 +64,9 @@ ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
 /* The body of a problem that is not empty. */
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *problem);
 
+/* The launches of a copy that is not empty. */
+ptxelem_status pxe_map_emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const ptxelem_tensor *from);
+
 static inline bool pxe_map_is_tensor(const pxe_map_source *source)
 {
     return (source->mode & PXE_MAP_OTHER) == PXE_MAP_TENSOR;

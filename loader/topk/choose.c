@@ -26,6 +26,8 @@ enum {
     FEWEST_DROPPED = 1 << 18, /* or if it saves sorting this many entries */
     SPARE_RATIO = 16,         /* it may stop with k/this entries too many */
     UNSORTED_RATIO = 16,      /* up to this many times k, exact passes cost less than a sort that is not wanted */
+    MOST_RESELECTED = 1536,   /* k times the stages after the first, from which it beats a split */
+    MOST_REREAD = 1 << 24,    /* elements, up to which its further passes do not undo that */
     MOST_BATCHES = 1 << 18,   /* in a part, so that 32 bits count its items */
 
     /* Reading across rows is slower than a launch from this many elements on. */
@@ -175,7 +177,7 @@ static int digit_count(const pxe_topk_order *order)
 
 static int64_t entries_to_sort(const shape *s)
 {
-    int64_t selected = pxe_round_up(s->k + s->k / SPARE_RATIO, PXE_TOPK_TILE);
+    int64_t selected = pxe_round_up(pxe_max(s->k + s->k / SPARE_RATIO, PXE_TOPK_TILE + 1), PXE_TOPK_TILE);
     bool selects = s->length > SELECTED_RATIO * s->k || s->rows * (s->length - selected) >= FEWEST_DROPPED;
     return selects ? selected : pxe_round_up(s->length, PXE_TOPK_TILE);
 }
@@ -198,6 +200,16 @@ static void choose_radix(pxe_topk_choice *choice, const shape *s, const pxe_topk
 
 /* ---- All together ---- */
 
+/* Later stages have few blocks, each with several times k entries to go through. */
+static void replace_slow_stages(pxe_topk_choice *choice, const pxe_sink *sink, const shape *s,
+                                const pxe_topk_problem *problem)
+{
+    if (s->k * (choice->stage_count - 1) < MOST_RESELECTED || s->rows * s->length > MOST_REREAD) return;
+    pxe_topk_choice radix = {0};
+    choose_radix(&radix, s, problem);
+    if ((size_t)radix.method_bytes <= sink->scratch_budget) *choice = radix;
+}
+
 static ptxelem_status choose_for_blocks(pxe_topk_choice *choice, const pxe_sink *sink, const shape *s,
                                         const pxe_topk_problem *problem)
 {
@@ -212,6 +224,7 @@ static ptxelem_status choose_for_blocks(pxe_topk_choice *choice, const pxe_sink 
         choose_radix(choice, s, problem);
     else
         choose_stages(choice, s, strategy);
+    if (strategy == PTXELEM_STRATEGY_AUTO) replace_slow_stages(choice, sink, s, problem);
     if (strategy == PTXELEM_STRATEGY_AUTO && needed <= available && (size_t)choice->method_bytes > sink->scratch_budget)
         choose_stages(choice, s, PTXELEM_STRATEGY_BLOCK);
     return PTXELEM_OK;

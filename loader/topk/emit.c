@@ -2,8 +2,6 @@
 #include "map/map.h"
 #include "topk/topk.h"
 
-extern const pxe_map_op pxe_map_copy;
-
 /* The work on some of a problem's rows. */
 typedef struct {
     pxe_sink *sink;
@@ -25,15 +23,6 @@ static pxe_topk_entries take_entries(emitter *e, int64_t length)
 {
     if (length == 0) return (pxe_topk_entries){0, 0};
     return (pxe_topk_entries){take_scratch(e, e->rows * length * e->problem->kernels->entry_size), (uint64_t)length};
-}
-
-static ptxelem_status emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const ptxelem_tensor *from)
-{
-    pxe_operand operands[PXE_MAP_MAX_OPERANDS] = {{.tensor = to}, {.tensor = from}};
-    pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
-    pxe_map_problem copy = {.op = &pxe_map_copy, .operands = operands, .sources = sources};
-    PXE_TRY(pxe_map_check(&copy, sink->options));
-    return pxe_map_emit(sink, &copy);
 }
 
 /* Copies the rows into scratch, with the axis innermost, and makes that the input. */
@@ -59,7 +48,7 @@ static ptxelem_status emit_packing(emitter *e, const pxe_layout *rows)
     const void *copy = (const void *)packed.operands[PXE_TOPK_X].address;
     ptxelem_tensor from = ptxelem_strided(original, problem->dtype, rows->rank + 1, shape, strides);
     ptxelem_tensor to = ptxelem_strided(copy, problem->dtype, rows->rank + 1, shape, packed_strides);
-    return emit_copy(e->sink, &to, &from);
+    return pxe_map_emit_copy(e->sink, &to, &from);
 }
 
 static ptxelem_status emit_parts(emitter *e, const pxe_kernel *kernel, uint32_t shared_bytes)
@@ -99,7 +88,7 @@ static ptxelem_status emit_radix_selection(emitter *e)
     uintptr_t ledgers = take_scratch(e, e->rows * row_bytes);
     ptxelem_tensor zero = ptxelem_unsigned(0);
     ptxelem_tensor words = ptxelem_vector((const void *)ledgers, PTXELEM_U64, e->rows * row_bytes / 8, 1);
-    PXE_TRY(emit_copy(e->sink, &words, &zero));
+    PXE_TRY(pxe_map_emit_copy(e->sink, &words, &zero));
 
     pxe_topk_pass *pass = &e->arguments.pass;
     *pass = (pxe_topk_pass){ledgers, (uint64_t)e->choice.gathered, (uint32_t)row_bytes, .is_first = 1,

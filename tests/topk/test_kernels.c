@@ -156,5 +156,15 @@ TEST_LOOP(a_long_row_is_split_unasked, PATTERN_COUNT)
 TEST(what_many_parts_keep_is_split_again)
 {
     problem p = rows_of(PTXELEM_F32, 1, 393000, 2048);
+    p.options.strategy = PTXELEM_STRATEGY_SPLIT;
     ck_assert_int_eq(solve(&p).launch_count, 3);
+}
+
+/* With k below a tile, and above. */
+TEST_LOOP(one_row_with_k_in_the_thousands_takes_radix_selection, 2)
+{
+    problem p = rows_of(_i ? PTXELEM_F16 : PTXELEM_F32, 1, 50001, _i ? 2702 : 1600);
+    p.pattern = _i ? BELL : FEW_DISTINCT;
+    ptxelem_plan plan = solve(&p);
+    ck_assert(launches(&plan, "_count"));
 }
