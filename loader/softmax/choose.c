@@ -24,9 +24,18 @@ enum {
     /* Strips */
     NARROWEST_TEAM = 4, /* threads along a row that has this many elements for each, for the sake of the stores */
     CROSSING_WIDTH = 8, /* threads along the output's fastest axis, when an input's is another */
+    FEWEST_SLOTS = 2,   /* for each thread of a team that has grown */
     SPLIT_ROUNDS = 4,   /* strips for each thread, from which a second launch pays */
     SPLIT_BELOW = 3,    /* blocks for each SM, under which long rows are split */
     SPLIT_BLOCKS = 8,   /* for each SM, once they are */
+
+    /* From these many elements in a column and in all, columns are read twice from memory however narrow a block is */
+    UNCACHED_LENGTH = 1024,
+    UNCACHED_COUNT = 1 << 22,
+
+    /* Inputs that run another way than the output */
+    FEWEST_TURNED = 1 << 18, /* elements, from which a copy pays for its launch */
+    SHORTEST_TURNED = 16,    /* elements: strips read shorter rows well enough across neighbouring ones */
 
     OWN_MERGES = 2, /* states for each thread, up to which no launch is spent on merging them */
 };
@@ -91,7 +100,8 @@ static bool is_crossing(const facts *f)
 
 static bool has_scratch_for(const facts *f, int64_t parts)
 {
-    return pxe_softmax_scratch_bytes(f->problem->cell, f->rows, f->pieces * parts) <= f->sink->scratch_budget;
+    size_t bytes = pxe_softmax_scratch_bytes(f->problem->cell, f->rows, f->pieces * parts);
+    return f->sink->scratch_used + bytes <= f->sink->scratch_budget;
 }
 
 static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
@@ -161,6 +171,11 @@ static void fill_device(pxe_softmax_choice *choice, const facts *f, int64_t most
     choice->parts = pxe_max(parts, f->least_parts);
 }
 
+static bool outgrows_cache(const facts *f)
+{
+    return f->length >= UNCACHED_LENGTH && f->rows * f->length >= UNCACHED_COUNT;
+}
+
 static pxe_softmax_choice choose_strips(const facts *f)
 {
     const pxe_softmax_cell *cell = f->problem->cell;
@@ -174,15 +189,16 @@ static pxe_softmax_choice choose_strips(const facts *f)
     int64_t members = team_of(pxe_ceil_div(f->length, variant->slots)), most = team_of(f->length);
     if (is_across) {
         int64_t slot_bytes = variant->lanes * f->kept->operands[0].size;
-        int64_t side_by_side = pxe_min(team_of(f->kept->extents[0] / variant->lanes), WARP);
-        int64_t best = is_crossing(f) ? CROSSING_WIDTH : CACHE_LINE / slot_bytes;
+        int64_t side_by_side = team_of(f->kept->extents[0] / variant->lanes);
+        int64_t best = is_crossing(f) ? CROSSING_WIDTH : pxe_min(CACHE_LINE / slot_bytes, WARP);
+        if (!has_vectors && !is_crossing(f) && outgrows_cache(f)) best = THREADS; /* to share fewer sectors */
         choice.members = pxe_min(members, THREADS / pxe_min(best, side_by_side));
         most = pxe_min(most, THREADS / pxe_min(SECTOR / slot_bytes, side_by_side));
     } else {
         members = pxe_max(members, pxe_min(most / NARROWEST_TEAM, NARROWEST_TEAM));
         choice.members = is_crossing(f) ? pxe_min(members, CROSSING_WIDTH) : members;
     }
-    fill_device(&choice, f, most);
+    fill_device(&choice, f, pxe_min(most, team_of(f->length / FEWEST_SLOTS)));
     return choice;
 }
 
@@ -220,4 +236,31 @@ pxe_softmax_choice pxe_softmax_choose_merge(const pxe_softmax_choice *choice, in
 {
     bool pays = count > OWN_MERGES * choice->members;
     return (pxe_softmax_choice){pays ? choice->variant : NULL, team_of(count), .parts = 1};
+}
+
+/* Kept axes count from 0, and reduced ones from PTXELEM_MAX_RANK. It is -1 if the tensor never moves. */
+static int fastest_axis(const pxe_softmax_problem *problem, int k)
+{
+    int64_t across = finest_stride(&problem->kept, k), along = finest_stride(&problem->reduced, k);
+    const pxe_layout *layout = across < along ? &problem->kept : &problem->reduced;
+    for (int axis = 0; axis < layout->rank; axis++)
+        if (llabs(layout->operands[k].strides[axis]) == pxe_min(across, along))
+            return across < along ? axis : PTXELEM_MAX_RANK + axis;
+    return -1;
+}
+
+unsigned pxe_softmax_choose_turned(const pxe_sink *sink, const pxe_softmax_problem *problem)
+{
+    int64_t length = pxe_layout_count(&problem->reduced);
+    if (sink->options->strategy != PTXELEM_STRATEGY_AUTO || pxe_layout_count(&problem->kept) * length < FEWEST_TURNED)
+        return 0;
+    int wanted = fastest_axis(problem, 0);
+    const pxe_layout *leading = wanted < PTXELEM_MAX_RANK ? &problem->kept : &problem->reduced;
+    unsigned turned = 0;
+    for (int k = 1; k < problem->reduced.operand_count; k++) {
+        int own = fastest_axis(problem, k);
+        bool is_near = length < SHORTEST_TURNED && (own == 0 || own >= PTXELEM_MAX_RANK);
+        if (own != wanted && leading->operands[k].strides[0] != 0 && !is_near) turned |= 1U << k;
+    }
+    return turned;
 }

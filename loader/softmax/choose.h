@@ -13,6 +13,9 @@ typedef struct {
     int64_t tile_rows; /* for the tiles kernel */
 } pxe_softmax_choice;
 
+/* The inputs that are worth copying into the output's order first: bit k stands for tensor k. */
+unsigned pxe_softmax_choose_turned(const pxe_sink *sink, const pxe_softmax_problem *problem);
+
 /* For the rows in `kept`, each in `pieces` pieces. Sets the sink's strategy. */
 pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem *problem, const pxe_layout *kept,
                                       int64_t pieces);

@@ -67,12 +67,13 @@ static ptxelem_status check_scale(pxe_softmax_problem *problem, pxe_operand *ope
     return status;
 }
 
-static void lay_out(pxe_softmax_problem *problem, const ptxelem_tensor *const *tensors, int count, pxe_axis_set set)
+void pxe_softmax_lay_out(pxe_softmax_call *call)
 {
+    pxe_softmax_problem *problem = &call->problem;
     pxe_layout whole;
-    pxe_layout_start(&whole, tensors[0]);
-    for (int k = 0; k < count; k++) pxe_layout_add(&whole, tensors[k]);
-    pxe_layout_part(&problem->kept, &problem->reduced, &whole, set);
+    pxe_layout_start(&whole, call->tensors[0]);
+    for (int k = 0; k < call->count; k++) pxe_layout_add(&whole, call->tensors[k]);
+    pxe_layout_part(&problem->kept, &problem->reduced, &whole, call->set);
     pxe_layout_simplify(&problem->kept, 0);
     pxe_layout_simplify(&problem->reduced, 0);
 }
@@ -92,24 +93,27 @@ static ptxelem_status run(const pxe_softmax_op *op, const ptxelem_tensor *const 
     operands[count] = (pxe_operand){.tensor = scale ? scale : &one, .name = "scale"};
 
     const pxe_operand *output = &operands[0], *model = &operands[count - 1];
-    pxe_softmax_problem problem;
-    pxe_axis_set set = 0;
-    PXE_TRY(pxe_check_axes(&set, axes, model));
-    PXE_TRY(find_cell(&problem.cell, op, output, model));
-    for (int k = 1; k < count; k++) PXE_TRY(pxe_check_dtype(&operands[k], problem.cell->input_type));
+    pxe_softmax_call call;
+    pxe_softmax_problem *problem = &call.problem;
+    call.count = count;
+    call.set = 0;
+    for (int k = 0; k < count; k++) call.tensors[k] = tensors[k];
+    PXE_TRY(pxe_check_axes(&call.set, axes, model));
+    PXE_TRY(find_cell(&problem->cell, op, output, model));
+    for (int k = 1; k < count; k++) PXE_TRY(pxe_check_dtype(&operands[k], problem->cell->input_type));
     for (int k = 0; k < count - 1; k++) PXE_TRY(check_same_shape(operands[k], model));
-    PXE_TRY(check_scale(&problem, &operands[count], options));
+    PXE_TRY(check_scale(problem, &operands[count], options));
     for (int k = 1; k < count; k++) PXE_TRY(pxe_check_apart_or_same(output, &operands[k]));
     PXE_TRY(pxe_check_apart(output, &operands[count]));
 
-    if (output->count) lay_out(&problem, tensors, count, set);
+    if (output->count) pxe_softmax_lay_out(&call);
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = operands,
         .operand_count = (size_t)count + 1,
-        .body = output->count ? pxe_softmax_emit : NULL,
-        .problem = &problem,
-        .accumulator = problem.cell->accumulator,
+        .body = output->count ? pxe_softmax_emit_call : NULL,
+        .problem = &call,
+        .accumulator = problem->cell->accumulator,
     });
 }
 

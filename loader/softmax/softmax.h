@@ -44,4 +44,17 @@ ptxelem_status pxe_softmax(const pxe_softmax_op *op, const ptxelem_tensor *const
 /* The body of the operation. */
 ptxelem_status pxe_softmax_emit(pxe_sink *sink, const void *problem);
 
+/* A problem, and the tensors that it is laid out from. */
+typedef struct {
+    pxe_softmax_problem problem;
+    const ptxelem_tensor *tensors[PXE_SOFTMAX_MAX_TENSORS];
+    int count;
+    pxe_axis_set set;
+} pxe_softmax_call;
+
+void pxe_softmax_lay_out(pxe_softmax_call *call);
+
+/* The same body for a call, after copying any inputs that run another way than the output. */
+ptxelem_status pxe_softmax_emit_call(pxe_sink *sink, const void *call);
+
 #endif

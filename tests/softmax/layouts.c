@@ -112,6 +112,30 @@ TEST_LOOP(inputs_stepped_reversed_broadcast_and_transposed, COUNT(some_cells))
     }
 }
 
+/* Into the output if it is free and of their type, otherwise into scratch, and not at all if there is none. */
+TEST_LOOP(large_transposed_inputs_are_copied_first, 5)
+{
+    static const struct {
+        int cell, copies;
+        bool in_place, no_allocate, wants_scratch;
+    } ways[] = {
+        {0, 1, false, false, false}, {4, 1, false, false, true}, {4, 0, false, true, true},
+        {13, 2, false, false, true}, {13, 1, true, false, true},
+    };
+    static const int64_t reversed[] = {520, -1}, transposed[] = {1, 512};
+    softmax_case c = case_of_cell(ways[_i].cell);
+    set_matrix(&c, 512, 513, 1);
+    c.in_place = ways[_i].in_place;
+    c.options.no_allocate = ways[_i].no_allocate;
+    c.strides[0] = _i == 1 ? reversed : NULL;
+    c.strides[1] = c.in_place ? NULL : transposed;
+    c.strides[2] = transposed;
+    ptxelem_plan plan = check_case(&c);
+    ck_assert_int_eq(plan.launch_count, ways[_i].copies + 1);
+    ck_assert_int_eq(plan.minimum_workspace, 0);
+    ck_assert_int_eq(plan.preferred_workspace > 0, ways[_i].wants_scratch);
+}
+
 /* Past a part, past a block, and past what the states of one team's merge can be. */
 TEST_LOOP(long_rows_and_columns, 3)
 {
@@ -124,6 +148,14 @@ TEST_LOOP(long_rows_and_columns, 3)
         ptxelem_plan plan = check_case(&c);
         if (s > 0) ck_assert_int_eq(plan.strategy, PTXELEM_STRATEGY_SPLIT);
     }
+}
+
+TEST(long_unaligned_columns_are_taken_abreast)
+{
+    softmax_case c = case_of_cell(14);
+    set_matrix(&c, 113401, 37, 0);
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "strided");
 }
 
 TEST(random_layouts)
