@@ -5,6 +5,7 @@ from functools import cache
 from ..kernel import Family
 from . import ctc as ctc_family
 from . import level1 as level1_family
+from . import level2 as level2_family
 from . import loss as loss_family
 from . import map as map_family
 from . import reduce as reduce_family
@@ -15,5 +16,14 @@ from . import topk as topk_family
 @cache
 def families() -> list[Family]:
     """In order: a family may build on those before it."""
-    modules = (map_family, reduce_family, topk_family, softmax_family, loss_family, ctc_family, level1_family)
+    modules = (
+        map_family,
+        reduce_family,
+        topk_family,
+        softmax_family,
+        loss_family,
+        ctc_family,
+        level1_family,
+        level2_family,
+    )
     return [module.family() for module in modules]

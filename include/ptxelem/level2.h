@@ -20,7 +20,7 @@ PTXELEM_API ptxelem_status ptxelem_symv(const ptxelem_tensor *y, const ptxelem_t
                                         const ptxelem_tensor *x, const ptxelem_tensor *beta,
                                         const ptxelem_options *options);
 
-/* x = a*x, for an upper or lower a */
+/* x = a*x, for an upper or lower a. Complex types too. */
 PTXELEM_API ptxelem_status ptxelem_trmv(const ptxelem_tensor *x, const ptxelem_tensor *a,
                                         const ptxelem_options *options);
 /* x = inverse(a)*x, for an upper or lower a of f32 or f64. A singular a gives infinities or NaN. */

@@ -1,0 +1,122 @@
+#include <inttypes.h>
+
+#include "level2/level2.h"
+#include "tensor/overlap.h"
+
+static ptxelem_status check_tensor(pxe_operand *operand, int rank, bool is_batch, const ptxelem_options *options)
+{
+    PXE_TRY(pxe_check_operand(operand, options));
+    const ptxelem_tensor *x = operand->tensor;
+    if (x->kind != PTXELEM_MEMORY)
+        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, x->kind, PTXELEM_MEMORY,
+                          "%s is an immediate; expected a tensor in memory", operand->name);
+    if (x->rank == rank || (is_batch && x->rank > rank)) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, x->rank, rank, "%s has rank %d; expected %d%s",
+                      operand->name, x->rank, rank, is_batch ? " or more" : "");
+}
+
+static ptxelem_status check_type(const pxe_operand *a, const pxe_level2_kernels kernels)
+{
+    int32_t dtype = a->tensor->dtype;
+    if (kernels[dtype]) return PTXELEM_OK;
+    ptxelem_status status = pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, a->name, dtype, 0,
+                                       "%s has type %s; expected one of", a->name, pxe_dtypes[dtype].name);
+    for (int other = 0, listed = 0; other < PXE_DTYPE_COUNT; other++)
+        if (kernels[other]) pxe_explain("%s %s", listed++ ? "," : "", pxe_dtypes[other].name);
+    return status;
+}
+
+static ptxelem_status check_square(const pxe_operand *operand, pxe_level2_structure structure)
+{
+    const ptxelem_tensor *a = operand->tensor;
+    const char *name = operand->name;
+    if (a->shape[0] != a->shape[1])
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, name, a->shape[1], a->shape[0],
+                          "%s has %" PRId64 " rows and %" PRId64 " columns; expected a square matrix", name,
+                          a->shape[0], a->shape[1]);
+    if (a->fill > PTXELEM_LOWER)
+        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->fill, PTXELEM_LOWER,
+                          "%s has fill %d; expected 0 to %d", name, a->fill, PTXELEM_LOWER);
+    if (structure == PXE_LEVEL2_TRIANGULAR && a->fill == PTXELEM_FULL)
+        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->fill, PTXELEM_LOWER,
+                          "%s is a full matrix; expected its fill to be upper or lower", name);
+    if (structure == PXE_LEVEL2_SYMMETRIC && a->unit_diagonal)
+        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->unit_diagonal, 0,
+                          "%s has a unit diagonal; expected a symmetric matrix to store its own", name);
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_level2_check_matrix(pxe_operand *a, pxe_level2_structure structure, const pxe_level2_kernels kernels,
+                                       const ptxelem_options **options)
+{
+    PXE_TRY(pxe_check_options(options));
+    int32_t strategy = (*options)->strategy;
+    if (strategy != PTXELEM_STRATEGY_AUTO)
+        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", strategy, PTXELEM_STRATEGY_AUTO,
+                          "options.strategy is %d, but BLAS level 2 takes only AUTO", strategy);
+    PXE_TRY(check_tensor(a, 2, structure == PXE_LEVEL2_BATCH, *options));
+    PXE_TRY(check_type(a, kernels));
+    bool is_full = structure == PXE_LEVEL2_BATCH || structure == PXE_LEVEL2_GENERAL;
+    return is_full ? pxe_check_full(a) : check_square(a, structure);
+}
+
+ptxelem_status pxe_level2_check_vector(pxe_operand *x, const pxe_operand *a, pxe_level2_axis axis, bool is_batch,
+                                       const ptxelem_options *options)
+{
+    PXE_TRY(check_tensor(x, 1, is_batch, options));
+    PXE_TRY(pxe_check_full(x));
+    PXE_TRY(pxe_check_dtype(x, (ptxelem_dtype)a->tensor->dtype));
+    int64_t given = x->tensor->shape[x->tensor->rank - 1], expected = pxe_level2_extent(a->tensor, axis);
+    if (given == expected) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, x->name, given, expected,
+                      "%s has length %" PRId64 ", but %s has %" PRId64 " %s", x->name, given, a->name, expected,
+                      axis == PXE_LEVEL2_ROWS ? "rows" : "columns");
+}
+
+/* The other type that a scalar in memory may have. */
+static int32_t second_type(int32_t dtype)
+{
+    if (dtype == PTXELEM_C64) return PTXELEM_F32;
+    return dtype == PTXELEM_C128 ? PTXELEM_F64 : (int32_t)pxe_level2_arithmetic(dtype);
+}
+
+pxe_level2_scalar pxe_level2_one(int32_t dtype)
+{
+    static const uint64_t f32_one = 0x3f800000, f64_one = 0x3ff0000000000000;
+    return (pxe_level2_scalar){.value = {second_type(dtype) == PTXELEM_F32 ? f32_one : f64_one}};
+}
+
+ptxelem_status pxe_level2_check_scalar(pxe_level2_scalar *scalar, pxe_operand *operand, int32_t dtype,
+                                       const ptxelem_options *options)
+{
+    const ptxelem_tensor *x = operand->tensor;
+    if (!x) return PTXELEM_OK;
+    PXE_TRY(pxe_check_operand(operand, options));
+    PXE_TRY(pxe_check_full(operand));
+    if (x->kind == PTXELEM_IMMEDIATE)
+        return pxe_encode_immediate(scalar->value, x, pxe_level2_arithmetic(dtype), operand->name);
+    if (operand->count != 1)
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
+                          "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
+    *scalar = (pxe_level2_scalar){{(uintptr_t)x->data}, pxe_dtypes[x->dtype].size, x->conjugate};
+    int32_t second = second_type(dtype);
+    if (x->dtype == second) return PTXELEM_OK;
+    ptxelem_status status = pxe_check_dtype(operand, (ptxelem_dtype)dtype);
+    if (status != PTXELEM_OK && second != dtype) pxe_explain(" or %s", pxe_dtypes[second].name);
+    return status;
+}
+
+ptxelem_status pxe_level2_run(const pxe_operand *operands, size_t count,
+                              ptxelem_status (*body)(pxe_sink *sink, const void *problem), const void *problem,
+                              const ptxelem_options *options)
+{
+    for (size_t k = 1; k < count; k++) PXE_TRY(pxe_check_apart(&operands[0], &operands[k]));
+    return pxe_run(&(pxe_job){
+        .options = options,
+        .operands = operands,
+        .operand_count = count,
+        .body = operands[0].count ? body : NULL,
+        .problem = problem,
+        .accumulator = pxe_level2_arithmetic(operands[0].tensor->dtype),
+    });
+}
