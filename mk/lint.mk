@@ -50,7 +50,7 @@ lint-size: all $(BUILD)/examples/demo
 
 # Only the loader and the tests are instrumented. The kernel tables and the simulator are the ordinary build's.
 lint-sanitizers: all $(SIMULATOR) | $(CHECK)
-	@$(MAKE) test SUITES="$(filter-out sim differential,$(filter $(C_SUITES),$(SUITES)))" DEVICE=sim \
+	@$(MAKE) test SUITES="$(filter-out sim differential netlib,$(filter $(C_SUITES),$(SUITES)))" DEVICE=sim \
 		BUILD=$(BUILD)/sanitized GEN=$(GEN) SIMULATOR=$(SIMULATOR) --old-file=$(SIMULATOR) \
 		SANITIZE="-fsanitize=address,undefined -fno-sanitize-recover=all"
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# fetch-dependency.sh check|jinja2 FOLDER
+# fetch-dependency.sh check|jinja2|netlib FOLDER
 # Unpacks the distribution's own packages into FOLDER, without root, and keeps only what the build uses.
 set -eu
 
@@ -14,8 +14,12 @@ jinja2)
     packages="python3-jinja2 python3-markupsafe"
     wanted="lib/python3/dist-packages/jinja2 lib/python3/dist-packages/markupsafe"
     ;;
+netlib)
+    packages="libblas-test libblas3 libgfortran5 libquadmath0"
+    wanted="lib/*/blas/x?cblat[12] lib/*/blas/?in2 lib/*/blas/libblas.so.3 lib/*/libgfortran.so.5 lib/*/libquadmath.so.0"
+    ;;
 *)
-    echo "error: cannot fetch '$name'; expected check or jinja2" >&2
+    echo "error: cannot fetch '$name'; expected check, jinja2 or netlib" >&2
     exit 2
     ;;
 esac

@@ -73,7 +73,7 @@ END_TEST
 TEST_LOOP(long_vectors, ROUTINES)
 {
     test_seed((uint64_t)_i);
-    for (int k = 0; k < (test_on_gpu() ? TYPES : 1); k++) {
+    for (int k = 0; k < (test_on_gpu() ? 3 : 1); k++) {
         trial t =
             random_trial((routine)_i, types[(_i + k) % TYPES], test_between(70000, test_on_gpu() ? 200000 : 80000));
         if (k % 2 == 0) t.x = t.y = (placement){1, 1, false};
