@@ -6,12 +6,14 @@ enum {
     DEPTH = PXE_LEVEL2_DEPTH,
     WARP = 32,
     USUAL_WIDTH = 64,    /* 1 KiB of each line at a time */
+    STREAM_WIDTH = 16,   /* the least that streams well from lines that are far apart */
     LINE_WIDTH = 8,      /* a cache line */
     LEAST_WIDTH = 4,     /* two sectors */
-    FEW_ROUNDS = 4,      /* these pay for a task's fixed cost, and are not worth splitting */
+    FEW_ROUNDS = 4,      /* these pay for a task's fixed cost */
     MANY_ROUNDS = 16,    /* longer tasks leave the GPU idle at the end of a launch of several waves */
     MANY_WAVES = 8,      /* unless there are this many */
-    MERGE_ROUNDS = 3,    /* what the second launch costs */
+    MERGE_ROUNDS = 4,    /* what a split costs: one round, and the second launch */
+    LONE_ROUNDS = 2,     /* the most for a triangle that one block takes alone */
     MANY_RESULTS = 1024, /* enough for a merge to fill the GPU with whole sectors */
     MOST_TERMS = 1 << 29 /* in a split, so that a task counts in 32 bits */
 };
@@ -47,6 +49,14 @@ static draft start(const pxe_level2_form *a, bool is_dots, int64_t entries)
 static int64_t width_for(const draft *d, int64_t most)
 {
     return power_for(pxe_ceil_div(d->a->matrix.columns, d->lanes), most);
+}
+
+/* Narrower, if over a quarter of the threads would lie past the end of a line. */
+static int64_t snug_width_for(const draft *d, int64_t most)
+{
+    int64_t vectors = pxe_ceil_div(d->a->matrix.columns, d->lanes), width = width_for(d, most);
+    while (width > STREAM_WIDTH && 3 * pxe_round_up(vectors, width) > 4 * vectors) width /= 2;
+    return width;
 }
 
 static void shape(draft *d, int64_t width, int64_t height)
@@ -115,20 +125,21 @@ static bool is_starved(const pxe_sink *sink, const draft *d)
 static void try_narrow_tiles(const pxe_sink *sink, draft *d)
 {
     draft narrow = *d;
-    while (narrow.blocks < sink->device->multiprocessors && narrow.rounds > 1 && narrow.choice.width > LEAST_WIDTH)
+    while (narrow.rounds > 1 && narrow.choice.width > LEAST_WIDTH &&
+           narrow.blocks < (narrow.choice.width > STREAM_WIDTH ? enough_blocks(sink) : sink->device->multiprocessors))
         shape_by_width(&narrow, narrow.choice.width / 2);
-    bool streams_well = narrow.choice.width > LINE_WIDTH && narrow.rounds <= MANY_ROUNDS && !is_starved(sink, &narrow);
+    bool streams_well =
+        narrow.choice.width >= STREAM_WIDTH && narrow.rounds <= MANY_ROUNDS && !is_starved(sink, &narrow);
     if (narrow.rounds <= FEW_ROUNDS || streams_well) *d = narrow;
 }
 
 static void choose_full(const pxe_sink *sink, draft *d)
 {
-    int64_t widest = d->is_dots ? THREADS : USUAL_WIDTH, splits = 1;
-    shape_by_width(d, width_for(d, widest));
+    shape_by_width(d, d->is_dots ? width_for(d, THREADS) : snug_width_for(d, USUAL_WIDTH));
     share_less(sink, d);
     if (!d->is_dots) try_narrow_tiles(sink, d);
 
-    int64_t blocks = wave(sink, d);
+    int64_t blocks = wave(sink, d), splits = 1;
     if (is_starved(sink, d) || (d->blocks <= blocks && d->rounds > MANY_ROUNDS))
         splits = blocks / d->blocks;
     else if (d->rounds > MANY_ROUNDS)
@@ -143,7 +154,7 @@ static void choose_triangle(const pxe_sink *sink, draft *d, int64_t width)
     shape(d, width, THREADS / width);
     int64_t rounds = power_for(pxe_ceil_div(d->blocks * d->rounds / 2, wave(sink, d)), (int64_t)2 * MANY_ROUNDS);
     if (rounds > FEW_ROUNDS) rounds /= 2;
-    split(d, d->blocks == 1 && d->rounds <= FEW_ROUNDS ? FEW_ROUNDS : rounds);
+    split(d, d->blocks == 1 && d->rounds <= LONE_ROUNDS ? LONE_ROUNDS : rounds);
 }
 
 pxe_level2_choice pxe_level2_choose_product(const pxe_sink *sink, const pxe_level2_form *a, int64_t entries)
@@ -177,7 +188,7 @@ pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a)
 {
     const pxe_level2_matrix *m = &a->matrix;
     draft d = start(a, false, 1);
-    int64_t width = width_for(&d, m->lines < (int64_t)DEPTH * THREADS / USUAL_WIDTH ? THREADS : USUAL_WIDTH);
+    int64_t width = snug_width_for(&d, m->lines < (int64_t)DEPTH * THREADS / USUAL_WIDTH ? THREADS : USUAL_WIDTH);
     /* One element at a time, it takes more threads side by side to write whole sectors. */
     if (!m->is_wide) width = pxe_max(width, power_for(m->columns, LINE_WIDTH));
     shape(&d, width, THREADS / width);

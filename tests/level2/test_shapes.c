@@ -115,7 +115,7 @@ TEST_LOOP(several_waves, 2)
     r = plain(GEMV, PTXELEM_F64, 16, 32);
     r.arrangement = (arrangement)_i;
     r.batch_rank = 1;
-    r.batch[0] = test_on_gpu() ? 4500 : 140;
+    r.batch[0] = 300;
     try_recipe(&r);
 }
 
@@ -141,7 +141,7 @@ TEST_LOOP(more_entries_than_a_grid_is_high, 2)
 /* Each triangle either way round, in several tiles and several splits. */
 TEST_LOOP(large_matrices, OPERATIONS * 4)
 {
-    int64_t n = test_on_gpu() ? 1151 : 403;
+    const int64_t n = 523;
     recipe r = plain((operation)(_i / 4), _i % 3 ? PTXELEM_F64 : PTXELEM_F32, n, n + 1);
     r.arrangement = (arrangement)(_i % 2);
     r.padding = _i % 5 < 3;

@@ -40,7 +40,7 @@ typedef struct {
 } trial;
 
 /* Whatever must not be read is NaN. The host's copies may be changed before trial_run. */
-void trial_make(trial *t, const recipe *r);
+void trial_make(trial *t, const recipe *given);
 ptxelem_status trial_call(const trial *t);
 /* Uploads, calls and downloads, and requires that nothing but the output has changed. */
 void trial_run(trial *t);
