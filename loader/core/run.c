@@ -10,7 +10,6 @@
 enum {
     MAX_PARAMETER_BYTES = 4096, /* CUDA's limit, which the generator enforces */
     MAX_PARAMETERS = 255,
-    SCRATCH_ALIGNMENT = 256,
     WORKSPACE_ALIGNMENT = 16,
     MAX_GRID_YZ = 65535,
     CLUSTER_CAPABILITY = 90,
@@ -149,7 +148,7 @@ bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel)
 uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes)
 {
     pass *p = (pass *)sink;
-    size_t start = (sink->scratch_used + SCRATCH_ALIGNMENT - 1) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT;
+    size_t start = (sink->scratch_used + PXE_SCRATCH_ALIGNMENT - 1) / PXE_SCRATCH_ALIGNMENT * PXE_SCRATCH_ALIGNMENT;
     sink->scratch_used = start + bytes;
     if (sink->scratch_used > p->scratch_needed) p->scratch_needed = sink->scratch_used;
     return p->scratch + start;
@@ -159,7 +158,7 @@ static ptxelem_status dry_pass(pass *p, const pxe_job *job, size_t scratch_budge
 {
     p->sink = (pxe_sink){.device = &p->context->device, .options = job->options, .scratch_budget = scratch_budget};
     p->live = false;
-    p->scratch = SCRATCH_ALIGNMENT;
+    p->scratch = PXE_SCRATCH_ALIGNMENT;
     p->scratch_needed = 0;
     p->launch_count = 0;
     p->plan = plan;

@@ -29,6 +29,8 @@ typedef struct {
 
 ptxelem_status pxe_emit(pxe_sink *sink, const pxe_launch *launch);
 
+enum { PXE_SCRATCH_ALIGNMENT = 256 }; /* each piece starts a multiple of this from the first */
+
 /* Device memory with any contents, 16-byte aligned. In a dry pass the address is not real. */
 uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes);
 
