@@ -77,6 +77,21 @@ static bool is_aligned(const facts *f, int k, const pxe_layout *along, int lanes
     return along->operands[k].strides[0] == 1 && (bits & (lanes - 1)) == 0;
 }
 
+/* Every output's rows are contiguous, and its vectors start at the same elements as the first's. */
+static bool has_outputs_in_step(const facts *f, int lanes)
+{
+    const pxe_strides *first = &f->kept->operands[0];
+    for (int k = 0; k < f->problem->output_count; k++) {
+        const pxe_strides *own = &f->kept->operands[k];
+        uintptr_t apart =
+            own->address + f->reduced->operands[k].address - first->address - f->reduced->operands[0].address;
+        int64_t bits = (int64_t)apart / own->size;
+        for (int axis = 0; axis < f->kept->rank; axis++) bits |= own->strides[axis] - first->strides[axis];
+        if (f->reduced->operands[k].strides[0] != 1 || bits & (lanes - 1)) return false;
+    }
+    return true;
+}
+
 /* The least stride that moves, or the greatest number if none does. */
 static int64_t finest_stride(const pxe_layout *layout, int k)
 {
@@ -91,7 +106,7 @@ static bool runs_across_rows(const facts *f, int k) { return finest_stride(f->ke
 /* Some input runs along the rows where the output runs across them, or the reverse. */
 static bool is_crossing(const facts *f)
 {
-    for (int k = 1; k < f->kept->operand_count; k++) {
+    for (int k = 1; k < f->problem->tensor_count; k++) {
         bool moves_both_ways = pxe_max(finest_stride(f->kept, k), finest_stride(f->reduced, k)) < INT64_MAX;
         if (moves_both_ways && runs_across_rows(f, k) != runs_across_rows(f, 0)) return true;
     }
@@ -108,8 +123,8 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 {
     int64_t round_bytes = THREADS * f->length * pxe_softmax_element_bytes(f->problem);
     if (f->forced_members > 1 || f->least_parts > 1 || round_bytes > MAX_TILE_BYTES) return false;
-    if (f->kept->rank > 1 || f->reduced->rank > 1) return false;
-    for (int k = 0; k < f->kept->operand_count; k++)
+    if (!f->problem->cell->tiles.kernel || f->kept->rank > 1 || f->reduced->rank > 1) return false;
+    for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->reduced->operands[k].strides[0] != 1 || f->kept->operands[k].strides[0] != f->length) return false;
 
     /* Rows of whole vectors would meet in the same banks. */
@@ -144,7 +159,7 @@ static bool share_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_b
 static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->rows;
-    if (f->reduced->rank > 1 || f->reduced->operands[0].strides[0] != 1 || is_crossing(f)) return false;
+    if (f->reduced->rank > 1 || !has_outputs_in_step(f, variant->lanes) || is_crossing(f)) return false;
     bool is_ragged = !is_aligned(f, 0, f->reduced, variant->lanes);
     if (is_ragged && f->length < SHORTEST_RAGGED) return false;
 
@@ -179,8 +194,8 @@ static bool outgrows_cache(const facts *f)
 static pxe_softmax_choice choose_strips(const facts *f)
 {
     const pxe_softmax_cell *cell = f->problem->cell;
-    bool has_vectors = true, is_across = runs_across_rows(f, 0) && f->forced_members != WARP;
-    for (int k = 0; k < f->kept->operand_count; k++) has_vectors &= is_aligned(f, k, f->kept, cell->columns.lanes);
+    bool has_vectors = cell->columns.kernel, is_across = runs_across_rows(f, 0) && f->forced_members != WARP;
+    for (int k = 0; k < f->problem->tensor_count; k++) has_vectors &= is_aligned(f, k, f->kept, cell->columns.lanes);
     const pxe_softmax_variant *variant = has_vectors ? &cell->columns : &cell->strided;
     pxe_softmax_choice choice = {variant, f->forced_members, is_across, .parts = 1};
     if (f->forced_members) return choice;
@@ -226,8 +241,8 @@ pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem 
         .least_parts = sink->options->strategy == PTXELEM_STRATEGY_SPLIT ? 2 : 1,
         .busy_blocks = (int64_t)BUSY_BLOCKS * sink->device->multiprocessors,
     };
-    pxe_softmax_choice choice;
-    if (!choose_tiles(&choice, &f) && !choose_rows(&choice, &f)) choice = choose_strips(&f);
+    pxe_softmax_choice choice = {&problem->cell->strided, 1, .parts = 1};
+    if (f.length > 0 && !choose_tiles(&choice, &f) && !choose_rows(&choice, &f)) choice = choose_strips(&f);
     sink->strategy = strategy_of(&choice, pieces);
     return choice;
 }

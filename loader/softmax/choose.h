@@ -24,6 +24,24 @@ pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem 
  * merge them for itself. */
 pxe_softmax_choice pxe_softmax_choose_merge(const pxe_softmax_choice *choice, int64_t count);
 
+/* The launches for those rows, each in one piece. `arguments` may be the start of a larger struct that the kernels
+ * take. */
+ptxelem_status pxe_softmax_emit_chosen(pxe_sink *sink, const pxe_softmax_problem *problem, const pxe_layout *kept,
+                                       const pxe_softmax_choice *choice, pxe_softmax_arguments *arguments);
+
+/* The rows that one thread has side by side. */
+static inline int pxe_softmax_row_lanes(const pxe_softmax_cell *cell, const pxe_softmax_choice *choice)
+{
+    return choice->variant == &cell->columns ? choice->variant->lanes : 1;
+}
+
+/* The rows that a block has, or shares with the other parts. */
+static inline int64_t pxe_softmax_group_rows(const pxe_softmax_cell *cell, const pxe_softmax_choice *choice)
+{
+    if (choice->variant == &cell->tiles) return choice->tile_rows;
+    return PXE_SOFTMAX_THREADS / choice->members * pxe_softmax_row_lanes(cell, choice);
+}
+
 /* Scratch for `count` states of each row, and for the one that they merge into. */
 static inline size_t pxe_softmax_scratch_bytes(const pxe_softmax_cell *cell, int64_t rows, int64_t count)
 {

@@ -11,25 +11,21 @@ typedef struct {
     int64_t pieces; /* of each row */
     const pxe_layout *kept;
     pxe_softmax_choice choice;
-    pxe_softmax_arguments arguments;
+    pxe_softmax_arguments *arguments;
 } emitter;
 
 static uint32_t log2_of(int64_t power_of_two) { return (uint32_t)__builtin_ctzll((uint64_t)power_of_two); }
 
-/* The rows that one thread has side by side. */
-static int row_lanes(const emitter *e)
-{
-    return e->choice.variant == &e->problem->cell->columns ? e->choice.variant->lanes : 1;
-}
+static int row_lanes(const emitter *e) { return pxe_softmax_row_lanes(e->problem->cell, &e->choice); }
 
 static void describe_rows(emitter *e)
 {
     pxe_layout rows = *e->kept;
     rows.extents[0] /= row_lanes(e);
-    pxe_describe_numbering(&e->arguments.rows, &rows);
+    pxe_describe_numbering(&e->arguments->rows, &rows);
     for (int k = 0; k < rows.operand_count; k++) {
         rows.operands[k].strides[0] *= row_lanes(e);
-        pxe_describe_placement(&e->arguments.row_places[k], &rows, k);
+        pxe_describe_placement(&e->arguments->row_places[k], &rows, k);
     }
 }
 
@@ -37,7 +33,7 @@ static void describe_rows(emitter *e)
 static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, int64_t count, int64_t shared_bytes)
 {
     int64_t block_rows = PXE_SOFTMAX_THREADS / choice->members;
-    e->arguments.team = (pxe_softmax_team){
+    e->arguments->team = (pxe_softmax_team){
         .members = (uint32_t)choice->members,
         .member_shift = choice->interleaved ? log2_of(block_rows) : 0,
         .row_shift = choice->interleaved ? 0 : log2_of(choice->members),
@@ -47,10 +43,10 @@ static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, i
         .part_length = (uint32_t)(pxe_softmax_rounds(choice, count) * choice->members),
         .cluster = choice->clustered ? (uint32_t)choice->parts : 1,
     };
-    int64_t blocks = pxe_ceil_div(e->arguments.rows.count, block_rows) * choice->parts;
+    int64_t blocks = pxe_ceil_div(e->arguments->rows.count, block_rows) * choice->parts;
     return pxe_emit(e->sink, &(pxe_launch){
                                  .kernel = choice->variant->kernel,
-                                 .arguments = &e->arguments,
+                                 .arguments = e->arguments,
                                  .grid = {(uint32_t)pxe_min(blocks, UINT32_MAX)},
                                  .shared_bytes = (uint32_t)shared_bytes,
                                  .cluster = choice->clustered ? (uint32_t)choice->parts : 0,
@@ -60,10 +56,10 @@ static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, i
 static ptxelem_status emit_rows(emitter *e, const pxe_layout *piece)
 {
     int64_t length = piece->extents[0];
-    e->arguments.length = (uint32_t)length;
-    for (int k = 0; k < piece->operand_count; k++) {
-        e->arguments.row_places[k].address = e->kept->operands[k].address + piece->operands[k].address;
-        e->arguments.steps[k] = piece->operands[k].strides[0] * piece->operands[k].size;
+    e->arguments->length = (uint32_t)length;
+    for (int k = 0; k < e->problem->tensor_count; k++) {
+        e->arguments->row_places[k].address = e->kept->operands[k].address + piece->operands[k].address;
+        e->arguments->steps[k] = piece->operands[k].strides[0] * piece->operands[k].size;
     }
     return emit_teams(e, &e->choice, length / e->choice.variant->lanes, pxe_softmax_staged_bytes(&e->choice, length));
 }
@@ -79,17 +75,18 @@ static ptxelem_status emit_strips(emitter *e, const pxe_layout *piece)
     if (strips.rank == 1) pitch = pxe_min(extent, pxe_round_up(pitch, e->choice.members));
     strips.extents[axis] = pitch;
 
-    pxe_describe_numbering(&e->arguments.strips, &strips);
-    for (int k = 0; k < strips.operand_count; k++) {
-        pxe_describe_placement(&e->arguments.strip_places[k], &strips, k);
-        e->arguments.steps[k] = pitch * strips.operands[k].strides[axis] * strips.operands[k].size;
+    pxe_describe_numbering(&e->arguments->strips, &strips);
+    for (int k = 0; k < e->problem->tensor_count; k++) {
+        pxe_describe_placement(&e->arguments->strip_places[k], &strips, k);
+        e->arguments->steps[k] = pitch * strips.operands[k].strides[axis] * strips.operands[k].size;
     }
-    e->arguments.slots.filled = (uint32_t)(extent / pitch);
-    e->arguments.slots.longer = (uint32_t)(extent % pitch);
+    e->arguments->slots.pitch = (uint32_t)pitch;
+    e->arguments->slots.filled = (uint32_t)(extent / pitch);
+    e->arguments->slots.longer = (uint32_t)(extent % pitch);
     strips.operands[0] = (pxe_strides){.size = 1};
     strips.operands[0].strides[axis] = 1;
-    pxe_describe_placement(&e->arguments.slots.starts, &strips, 0);
-    return emit_teams(e, &e->choice, e->arguments.strips.count, 0);
+    pxe_describe_placement(&e->arguments->slots.starts, &strips, 0);
+    return emit_teams(e, &e->choice, e->arguments->strips.count, 0);
 }
 
 static bool stages_rows(const emitter *e) { return e->choice.variant == &e->problem->cell->rows; }
@@ -98,7 +95,7 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
 {
     emitter *e = context;
     PXE_TRY(stages_rows(e) ? emit_rows(e, piece) : emit_strips(e, piece));
-    e->arguments.states_out.address += (uint64_t)(e->choice.parts * row_lanes(e) * e->problem->cell->state_bytes);
+    e->arguments->states_out.address += (uint64_t)(e->choice.parts * row_lanes(e) * e->problem->cell->state_bytes);
     return PTXELEM_OK;
 }
 
@@ -110,8 +107,8 @@ static ptxelem_status visit_pieces(const pxe_layout *layout, pxe_piece_visitor *
 
 static ptxelem_status emit_pass(emitter *e, pxe_softmax_states in, pxe_softmax_states out)
 {
-    e->arguments.states_in = in;
-    e->arguments.states_out = out;
+    e->arguments->states_in = in;
+    e->arguments->states_out = out;
     return visit_pieces(&e->problem->reduced, emit_piece, e);
 }
 
@@ -119,10 +116,16 @@ static ptxelem_status emit_pass(emitter *e, pxe_softmax_states in, pxe_softmax_s
 static ptxelem_status emit_merge(emitter *e, const pxe_softmax_choice *merge, pxe_softmax_states in,
                                  pxe_softmax_states out)
 {
-    e->arguments.states_in = in;
-    e->arguments.states_out = out;
-    e->arguments.length = e->arguments.strips.count = 0;
+    e->arguments->states_in = in;
+    e->arguments->states_out = out;
+    e->arguments->length = e->arguments->strips.count = 0;
     return emit_teams(e, merge, 0, stages_rows(e) ? PXE_SOFTMAX_LADDER_BYTES : 0);
+}
+
+/* Finishes the rows from their states. With nothing to map, it need not read them. */
+static ptxelem_status emit_last_pass(emitter *e, pxe_softmax_states states)
+{
+    return e->problem->maps ? emit_pass(e, states, no_states) : emit_merge(e, &e->choice, states, no_states);
 }
 
 /* Reduces each part to a state, perhaps merges those, and reads the rows again to map them. */
@@ -136,31 +139,44 @@ static ptxelem_status emit_two_passes(emitter *e)
 
     PXE_TRY(emit_pass(e, no_states, states));
     pxe_softmax_choice merge = pxe_softmax_choose_merge(&e->choice, count);
-    if (!merge.variant) return emit_pass(e, states, no_states);
+    if (!merge.variant) return emit_last_pass(e, states);
     pxe_softmax_states merged = {states.address + (uint64_t)(rows * count * cell->state_bytes), 1};
     PXE_TRY(emit_merge(e, &merge, states, merged));
-    return emit_pass(e, merged, no_states);
+    return emit_last_pass(e, merged);
 }
 
-/* In runs that the kernel can count in 32 bits. */
 static ptxelem_status emit_tiles(emitter *e)
 {
-    const pxe_layout *kept = e->kept, *row = &e->problem->reduced;
-    int64_t tile = e->choice.tile_rows * row->extents[0], count = kept->extents[0] * row->extents[0];
-    int64_t run = PXE_INDEX_LIMIT / tile * tile, slack = (int64_t)kept->operand_count * PXE_SOFTMAX_TILE_SLACK;
-    pxe_launch launch = {e->choice.variant->kernel, &e->arguments,
-                         .shared_bytes = (uint32_t)(tile * pxe_softmax_element_bytes(e->problem) + slack)};
-    e->arguments.length = (uint32_t)row->extents[0];
-    e->arguments.tile = (uint32_t)tile;
-    for (int64_t first = 0; first < count; first += run) {
-        e->arguments.count = (uint32_t)pxe_min(run, count - first);
-        for (int k = 0; k < kept->operand_count; k++)
-            e->arguments.addresses[k] =
-                kept->operands[k].address + row->operands[k].address + (uintptr_t)(first * row->operands[k].size);
-        launch.grid[0] = (uint32_t)pxe_ceil_div(e->arguments.count, tile);
-        PXE_TRY(pxe_emit(e->sink, &launch));
-    }
-    return PTXELEM_OK;
+    const pxe_layout *row = &e->problem->reduced;
+    int64_t tile_bytes = e->choice.tile_rows * row->extents[0] * pxe_softmax_element_bytes(e->problem);
+    e->arguments->length = (uint32_t)row->extents[0];
+    e->arguments->tile_rows = (uint32_t)e->choice.tile_rows;
+    for (int k = 0; k < e->problem->tensor_count; k++) e->arguments->row_places[k].address += row->operands[k].address;
+    return pxe_emit(e->sink, &(pxe_launch){
+                                 .kernel = e->choice.variant->kernel,
+                                 .arguments = e->arguments,
+                                 .grid = {(uint32_t)pxe_ceil_div(e->arguments->rows.count, e->choice.tile_rows)},
+                                 .shared_bytes = (uint32_t)(tile_bytes +
+                                                            (int64_t)e->problem->tensor_count * PXE_SOFTMAX_TILE_SLACK),
+                             });
+}
+
+static ptxelem_status emit_chosen(emitter *e)
+{
+    describe_rows(e);
+    if (e->choice.variant == &e->problem->cell->tiles) return emit_tiles(e);
+
+    /* At another alignment, a planned call may need the kernel that takes any. */
+    if (e->sink->options->plan_only) PXE_TRY(pxe_preload(e->sink, e->problem->cell->strided.kernel));
+    if (e->problem->reduced.extents[0] == 0) return emit_merge(e, &e->choice, no_states, no_states);
+    bool in_one_pass = e->choice.clustered || e->pieces * e->choice.parts == 1;
+    return in_one_pass ? emit_pass(e, no_states, no_states) : emit_two_passes(e);
+}
+
+ptxelem_status pxe_softmax_emit_chosen(pxe_sink *sink, const pxe_softmax_problem *problem, const pxe_layout *kept,
+                                       const pxe_softmax_choice *choice, pxe_softmax_arguments *arguments)
+{
+    return emit_chosen(&(emitter){sink, problem, 1, kept, *choice, arguments});
 }
 
 static ptxelem_status emit_kept(const pxe_layout *kept, void *context)
@@ -168,13 +184,7 @@ static ptxelem_status emit_kept(const pxe_layout *kept, void *context)
     emitter *e = context;
     e->kept = kept;
     e->choice = pxe_softmax_choose(e->sink, e->problem, kept, e->pieces);
-    if (e->choice.variant == &e->problem->cell->tiles) return emit_tiles(e);
-
-    /* At another alignment, a planned call may need the kernel that takes any. */
-    if (e->sink->options->plan_only) PXE_TRY(pxe_preload(e->sink, e->problem->cell->strided.kernel));
-    describe_rows(e);
-    bool in_one_pass = e->choice.clustered || e->pieces * e->choice.parts == 1;
-    return in_one_pass ? emit_pass(e, no_states, no_states) : emit_two_passes(e);
+    return emit_chosen(e);
 }
 
 static ptxelem_status count_piece(const pxe_layout *piece, void *context)
@@ -186,8 +196,8 @@ static ptxelem_status count_piece(const pxe_layout *piece, void *context)
 
 ptxelem_status pxe_softmax_emit(pxe_sink *sink, const void *problem)
 {
-    emitter e = {.sink = sink, .problem = problem};
-    e.arguments.scale = e.problem->scale;
+    pxe_softmax_arguments arguments = {.scale = ((const pxe_softmax_problem *)problem)->scale};
+    emitter e = {.sink = sink, .problem = problem, .arguments = &arguments};
     PXE_TRY(visit_pieces(&e.problem->reduced, count_piece, &e));
 
     int32_t strategy = sink->options->strategy;

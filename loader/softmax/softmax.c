@@ -70,6 +70,9 @@ static ptxelem_status check_scale(pxe_softmax_problem *problem, pxe_operand *ope
 void pxe_softmax_lay_out(pxe_softmax_call *call)
 {
     pxe_softmax_problem *problem = &call->problem;
+    problem->output_count = 1;
+    problem->tensor_count = call->count;
+    problem->maps = true;
     pxe_layout whole;
     pxe_layout_start(&whole, call->tensors[0]);
     for (int k = 0; k < call->count; k++) pxe_layout_add(&whole, call->tensors[k]);

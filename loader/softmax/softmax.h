@@ -13,7 +13,7 @@ typedef struct {
     int input_bytes; /* of one vector of each input */
 } pxe_softmax_variant;
 
-/* One choice of element types. */
+/* One choice of element types. Only `rows` and `strided` always have a kernel. */
 typedef struct {
     ptxelem_dtype input_type, output_type, accumulator;
     int state_bytes;             /* of one row */
@@ -31,10 +31,13 @@ typedef struct {
     const pxe_softmax_cell *cells;
 } pxe_softmax_op;
 
-/* A checked call that is not empty. Both layouts are simplified, with the output leading. */
+/* A checked call that is not empty. Both layouts are simplified, with the first output leading. Their operands are
+ * the outputs, the inputs, and then any that have one element for each row. */
 typedef struct {
     const pxe_softmax_cell *cell;
     pxe_softmax_scale scale;
+    int output_count, tensor_count; /* the second counts outputs and inputs */
+    bool maps;                      /* false if the outputs only stand in for ones that are not wanted */
     pxe_layout kept, reduced;
 } pxe_softmax_problem;
 

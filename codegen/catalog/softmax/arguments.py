@@ -3,7 +3,8 @@
 from ...signature import DIVISOR, S64, U32, U64, Array, Field, Record
 from ..reduce.offsets import NUMBERING, PLACEMENT
 
-MAX_TENSORS = 3
+MAX_TENSORS = 6
+MAX_OPERANDS = MAX_TENSORS + 3  # some have one element for each row
 
 SCALE = Record(
     "pxe_softmax_scale",
@@ -40,6 +41,7 @@ SLOTS = Record(
     (
         Field("filled", U32, "slots that every strip fills"),
         Field("longer", U32, "a strip that starts below this index fills one more"),
+        Field("pitch", U32, "indices from one slot to the next"),
         Field("starts", PLACEMENT, "the index at which each strip starts"),
     ),
 )
@@ -52,14 +54,12 @@ ARGUMENTS = Record(
         Field("states_in", STATES, "if any, these are merged in place of reducing the elements"),
         Field("states_out", STATES, "if any, each part's state goes here and nothing is mapped"),
         Field("rows", NUMBERING, "the rows"),
-        Field("row_places", Array(PLACEMENT, MAX_TENSORS), "where its rows start"),
+        Field("row_places", Array(PLACEMENT, MAX_OPERANDS), "where its rows start"),
         Field("length", U32, "elements in a row"),
         Field("steps", Array(S64, MAX_TENSORS), "bytes from one of its elements or slots to the next"),
         Field("strips", NUMBERING, "the strips of a row"),
         Field("strip_places", Array(PLACEMENT, MAX_TENSORS), "where its strips start within a row"),
         Field("slots", SLOTS, "how long each strip is"),
-        Field("count", U32, "elements"),
-        Field("tile", U32, "elements for a block: a whole number of rows for each thread"),
-        Field("addresses", Array(U64, MAX_TENSORS), "its first element"),
+        Field("tile_rows", U32, "for a block: the same number for each thread"),
     ),
 )

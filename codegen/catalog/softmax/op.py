@@ -14,9 +14,12 @@ class Op:
 
     name: str
     formula: str
-    output: str
+    outputs: tuple[str, ...]
     inputs: tuple[str, ...]
     takes_logits: bool = False  # the state has a peak, and the wider of two types is the output's and not the inputs'
+    sums: tuple[str, ...] = ("total",)  # every element adds a term to each. The first is measured from the peak.
+    carried: tuple[str, ...] = ()  # merged like the sums, but 0 in all threads but one
+    derived: tuple[str, ...] = ("factor", "offset")  # made once the state is known
 
     @property
     def types(self) -> list[tuple[DType, DType]]:
@@ -60,13 +63,30 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Row:
-    """The registers that describe one row."""
+    """The registers that describe one row. In a template, `row.total` is the one of that name."""
 
-    peak: Value  # the highest logit so far
-    total: Value  # the sum of the terms so far
-    factor: Value  # these two are the operation's own, made once the total is known
-    offset: Value
-    state: list[Value]  # the part that is merged
+    op: Op
+    compute: DType
+    lane: int | str
+
+    def __getattr__(self, name: str) -> Value:
+        return self.register(name)
+
+    def register(self, name: str) -> Value:
+        return Value(f"%{name}{self.lane}", self.compute)
+
+    @property
+    def totals(self) -> list[Value]:
+        return [self.register(name) for name in self.op.sums + self.op.carried]
+
+    @property
+    def state(self) -> list[Value]:
+        """The part that is merged. The peak is the highest logit so far."""
+        return [self.register("peak"), *self.totals] if self.op.takes_logits else self.totals
+
+    @property
+    def registers(self) -> list[Value]:
+        return self.state + [self.register(name) for name in self.op.derived]
 
 
 @dataclass(frozen=True)
@@ -87,8 +107,8 @@ class Cell:
         return self.input_type.compute
 
     @cached_property
-    def output(self) -> Tensor:
-        return Tensor(self.op.output, self.output_type, self.lanes)
+    def outputs(self) -> list[Tensor]:
+        return [Tensor(name, self.output_type, self.lanes) for name in self.op.outputs]
 
     @cached_property
     def inputs(self) -> list[Tensor]:
@@ -96,7 +116,7 @@ class Cell:
 
     @cached_property
     def tensors(self) -> list[Tensor]:
-        return [self.output, *self.inputs]
+        return self.outputs + self.inputs
 
     @property
     def input_bytes(self) -> int:
@@ -108,9 +128,7 @@ class Cell:
         return len(self.row().state) * self.compute.size
 
     def row(self, lane: int | str = "") -> Row:
-        names = ("peak", "total", "factor", "offset")
-        peak, total, factor, offset = (Value(f"%{name}{lane}", self.compute) for name in names)
-        return Row(peak, total, factor, offset, [peak, total] if self.op.takes_logits else [total])
+        return Row(self.op, self.compute, lane)
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -1,0 +1,100 @@
+"""The kernels that reduce a row and then map it. Softmax and the losses of rows each fill in their own steps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ...kernel import Kernel
+from ...signature import Place, Signature
+from ..map.op import VECTOR_BYTES
+from .op import Cell, Op
+
+THREADS = 256
+AREA_BYTES = 8 * 6 * 8  # eight states of six values
+LADDER_BYTES = 4 * AREA_BYTES  # ahead of the staged rows in shared memory. The last area is for the steps.
+TILE_SLACK = VECTOR_BYTES  # a tile in shared memory is as misaligned as its tensor
+
+_TEAMWORK = ("team", "states_in", "states_out", "rows")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A pxe_softmax_variant."""
+
+    kernel: Kernel
+    cell: Cell
+    slots: int = 1
+
+
+def usual_slots(cell: Cell) -> int:
+    """Enough to spread a strip's fixed cost, within 32 registers."""
+    return min(16 if cell.input_bytes < 8 else 8, 128 // cell.input_bytes)
+
+
+@dataclass(frozen=True)
+class Skeletons:
+    folder: str  # of the templates
+    walk: Place  # the pxe_softmax_arguments
+    parameters: Callable[[Cell], Mapping[str, Place]]  # those of the steps
+    macros: Callable[[Op], Mapping[str, tuple[str, str]]]
+
+    def signature(self, cell: Cell, shared: Sequence[str], **per_tensor: str) -> Signature:
+        parameters = {**self.parameters(cell), **{name: self.walk[name] for name in shared}}
+        for index, tensor in enumerate(cell.tensors):
+            parameters |= {f"{tensor.name}_{name}": self.walk[array][index] for name, array in per_tensor.items()}
+        return Signature(parameters)
+
+    def rows(self, cell: Cell) -> Variant:
+        kernel = Kernel(
+            name=f"{cell.name}_rows",
+            formula=cell.op.formula,
+            template=f"{self.folder}/rows.ptx.j2",
+            signature=self.signature(cell, (*_TEAMWORK, "length"), rows="row_places", step="steps"),
+            threads=THREADS,
+            launch=f"a team takes a row in vectors of {cell.lanes}; dynamic shared memory is {LADDER_BYTES} bytes, and "
+            f"{cell.input_bytes * THREADS} more for each vector of a thread",
+            requires=f"the outputs' rows are contiguous and aligned alike; a team has at least {cell.lanes - 1} "
+            "members, or rows are whole aligned vectors",
+            context={"cell": cell, "ladder_bytes": LADDER_BYTES, "area_bytes": AREA_BYTES},
+            macros=self.macros(cell.op),
+            large_shared=True,
+        )
+        return Variant(kernel, cell)
+
+    def _strips(self, cell: Cell, slots: int, variant: str, requires: str) -> Variant:
+        shared = (*_TEAMWORK, "strips", "slots")
+        kernel = Kernel(
+            name=f"{cell.name}_{variant}",
+            formula=cell.op.formula,
+            template=f"{self.folder}/strips.ptx.j2",
+            signature=self.signature(cell, shared, rows="row_places", strips="strip_places", step="steps"),
+            threads=THREADS,
+            launch=f"a team takes rows {cell.lanes} at a time, in strips of {slots} slots",
+            requires=requires,
+            context={"cell": cell, "slots": slots},
+            macros=self.macros(cell.op),
+        )
+        return Variant(kernel, cell, slots)
+
+    def columns(self, cell: Cell, slots: int) -> Variant:
+        return self._strips(
+            cell, slots, "columns", "neighbouring rows are neighbours in memory, and form aligned vectors"
+        )
+
+    def strided(self, cell: Cell, slots: int) -> Variant:
+        return self._strips(cell, slots, "strided", "at most 2^30 rows and strips")
+
+    def tiles(self, cell: Cell) -> Variant:
+        kernel = Kernel(
+            name=f"{cell.name}_tiles",
+            formula=cell.op.formula,
+            template=f"{self.folder}/tiles.ptx.j2",
+            signature=self.signature(cell, ("rows", "length", "tile_rows"), rows="row_places"),
+            threads=THREADS,
+            launch=f"a block takes a tile; dynamic shared memory is a tile and {TILE_SLACK} bytes for each tensor",
+            requires="every tensor is dense, row after row; at most 2^30 rows",
+            context={"cell": cell, "slack": TILE_SLACK},
+            macros=self.macros(cell.op),
+        )
+        return Variant(kernel, cell)
