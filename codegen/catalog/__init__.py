@@ -9,6 +9,7 @@ from . import level2 as level2_family
 from . import loss as loss_family
 from . import map as map_family
 from . import reduce as reduce_family
+from . import rowloss as rowloss_family
 from . import softmax as softmax_family
 from . import topk as topk_family
 
@@ -22,6 +23,7 @@ def families() -> list[Family]:
         topk_family,
         softmax_family,
         loss_family,
+        rowloss_family,
         ctc_family,
         level1_family,
         level2_family,

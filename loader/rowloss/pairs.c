@@ -1,0 +1,44 @@
+/* multilabel_margin keeps tables for each row in hand: in shared memory if they fit, and otherwise in scratch. */
+#include "rowloss/emit.h"
+
+enum {
+    WARP = 32,
+    WARP_CLASSES = 256, /* a warp takes a row of up to this many, */
+    BUSY_WARPS = 8, /* if there are this many rows for each SM, or a row has no more classes than a warp has lanes */
+    SHARED_BLOCKS = 64, /* for each SM, at most */
+    SCRATCH_BLOCKS = 2, /* likewise, when each needs scratch */
+};
+
+static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+{
+    pxe_rowloss_emitter *e = context;
+    pxe_sink *sink = e->sink;
+    const pxe_kernel *kernel = e->problem->cell->pairs;
+    int64_t rows = pxe_layout_count(piece), classes = e->problem->classes, sms = sink->device->multiprocessors;
+    bool by_warps = classes <= WARP || (classes <= WARP_CLASSES && rows >= BUSY_WARPS * sms);
+    int64_t teams = by_warps ? kernel->threads / WARP : 1, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 16);
+    int64_t blocks = pxe_min(pxe_ceil_div(rows, teams), SHARED_BLOCKS * sms);
+    int64_t shared_bytes = PXE_SOFTMAX_LADDER_BYTES + teams * bytes;
+    uintptr_t tables = 0;
+    sink->strategy = by_warps ? PTXELEM_STRATEGY_WARP : PTXELEM_STRATEGY_BLOCK;
+
+    if (shared_bytes > sink->device->shared_bytes_per_block) {
+        bytes = pxe_round_up(bytes, PXE_SCRATCH_ALIGNMENT);
+        size_t left = sink->scratch_budget > sink->scratch_used ? sink->scratch_budget - sink->scratch_used : 0;
+        size_t sum_bytes = e->sums ? ptxelem_dtype_size(e->problem->accumulator) : 0;
+        int64_t affordable = (int64_t)(left / ((size_t)bytes + sum_bytes));
+        blocks = pxe_max(pxe_min(pxe_min(blocks, SCRATCH_BLOCKS * sms), affordable), 1);
+        tables = pxe_scratch(sink, (size_t)(blocks * bytes));
+        shared_bytes = PXE_SOFTMAX_LADDER_BYTES;
+    }
+    e->arguments.tables = (pxe_rowloss_tables){tables, (uint64_t)bytes, (uint32_t)(kernel->threads / teams)};
+    return pxe_rowloss_launch(e, piece, kernel, blocks, shared_bytes);
+}
+
+ptxelem_status pxe_rowloss_emit_pairs(pxe_sink *sink, const void *problem)
+{
+    pxe_rowloss_emitter e;
+    PXE_TRY(pxe_rowloss_start(&e, sink, problem));
+    e.arguments.task.ignore_index = -1; /* ends a list */
+    return pxe_rowloss_visit(&e, &e.problem->walk.kept, emit_piece);
+}

@@ -1,0 +1,64 @@
+/* nll reads one element of each row. Its gradient is a fill, and then one element of each row. */
+#include <stdlib.h>
+
+#include "map/map.h"
+#include "rowloss/emit.h"
+
+enum {
+    /* A thread writes its whole row, and there is no fill, up to this many classes: */
+    SIDE_BY_SIDE_CLASSES = 256, /* where neighbouring rows are neighbours in memory */
+    SMALL_CLASSES = 32,         /* and otherwise, for so few rows that a launch costs more */
+    SMALL_ROWS = 1024,
+};
+
+extern const pxe_map_op pxe_map_fill;
+
+static bool writes_whole_rows(const pxe_rowloss_problem *p)
+{
+    bool is_side_by_side = p->walk.kept.operands[0].strides[0] < llabs(p->walk.reduced.operands[0].strides[0]);
+    if (p->classes <= 1 || (is_side_by_side && p->classes <= SIDE_BY_SIDE_CLASSES)) return true;
+    return p->classes <= SMALL_CLASSES && p->rows <= SMALL_ROWS;
+}
+
+static ptxelem_status emit_zeros(pxe_sink *sink, const ptxelem_tensor *y)
+{
+    ptxelem_tensor zero = ptxelem_real(0);
+    pxe_operand operands[] = {{.tensor = y}, {.tensor = &zero}};
+    pxe_map_source sources[PXE_COUNT(operands)];
+    pxe_map_problem fill = {.op = &pxe_map_fill, .operands = operands, .sources = sources};
+    PXE_TRY(pxe_map_check(&fill, sink->options));
+    return pxe_map_emit(sink, &fill);
+}
+
+static ptxelem_status emit_piece(const pxe_layout *rows, void *context)
+{
+    pxe_rowloss_emitter *e = context;
+    const pxe_kernel *kernel = e->problem->cell->picks;
+    return pxe_rowloss_launch(e, rows, kernel, pxe_ceil_div(pxe_layout_count(rows), kernel->threads), 0);
+}
+
+/* For a gradient that is about to overwrite the input. Later launches leave the loss alone. */
+static ptxelem_status emit_loss_alone(pxe_rowloss_emitter *e)
+{
+    e->arguments.task.gradients = 0;
+    PXE_TRY(pxe_rowloss_visit(e, &e->problem->walk.kept, emit_piece));
+    e->arguments.task.gradients = 1;
+    e->arguments.task.losses.size = 0;
+    e->sums = false;
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_rowloss_emit_picks(pxe_sink *sink, const void *problem)
+{
+    pxe_rowloss_emitter e;
+    PXE_TRY(pxe_rowloss_start(&e, sink, problem));
+    const pxe_rowloss_call *call = e.problem->call;
+    const ptxelem_tensor *dx = call->gradients[0];
+    e.arguments.whole_rows = writes_whole_rows(e.problem);
+    if (dx && !e.arguments.whole_rows) {
+        if (call->loss && dx->data && dx->data == call->inputs[0]->data) PXE_TRY(emit_loss_alone(&e));
+        PXE_TRY(emit_zeros(sink, dx));
+    }
+    sink->strategy = PTXELEM_STRATEGY_THREAD;
+    return pxe_rowloss_visit(&e, &e.problem->walk.kept, emit_piece);
+}

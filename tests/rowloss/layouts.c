@@ -1,0 +1,110 @@
+/* Every kernel, layout and option against the reference. */
+#include "trial.h"
+
+static ptxelem_plan check_with_options(problem p)
+{
+    draw_options(&p);
+    return check_problem(&p);
+}
+
+TEST_LOOP(every_kernel_on_both_targets, 2 * CELLS)
+{
+    test_seed((uint64_t)_i);
+    static const struct {
+        int64_t outer, classes, inner, offset;
+        const char *variant;
+    } shapes[] = {{5, 80, 1, 0, "rows"}, {3, 77, 1, 3, "rows"}, {2, 19, 7, 1, "strided"}};
+    for (int n = 0; n < COUNT(shapes); n++) {
+        problem p = problem_of(_i / 2, shapes[n].outer, shapes[n].classes, shapes[n].inner);
+        p.offset = shapes[n].offset;
+        p.options.portable = _i % 2;
+        ptxelem_plan plan = n == 0 ? check_with_options(p) : check_problem(&p);
+        ck_assert(!has_strategies(p.f.kind) || plan_has(&plan, shapes[n].variant));
+    }
+}
+
+TEST_LOOP(cross_entropy_of_short_rows_and_of_images, 2 * TYPES)
+{
+    test_seed((uint64_t)_i);
+    for (int turn = 0; turn < 3; turn++) {
+        problem tiles = problem_of(TYPES + _i / 2, 2100, 5, 1);
+        tiles.offset = turn;
+        tiles.options = (ptxelem_options){.portable = _i % 2, .strategy = PTXELEM_STRATEGY_THREAD};
+        ptxelem_plan plan = turn ? check_with_options(tiles) : check_problem(&tiles);
+        ck_assert(plan_has(&plan, "tiles") && (turn || plan_has(&plan, "count")));
+
+        problem image = problem_of(TYPES + _i / 2, 3, (int64_t[]){19, 5, 150}[turn], turn == 1 ? 200 : 18);
+        image.options.portable = _i % 2;
+        plan = check_with_options(image);
+        ck_assert(plan_has(&plan, "columns"));
+    }
+}
+
+TEST_LOOP(random_layouts_and_options, 4 * CELLS)
+{
+    test_seed((uint64_t)_i);
+    int64_t classes = test_between(1, test_between(0, 1) ? 12 : 200);
+    problem p = problem_of(_i % CELLS, test_between(1, 9), classes, test_between(0, 1) ? 1 : test_between(2, 6));
+    p.scattered = test_between(0, 3);
+    p.broadcasts = test_between(0, 3) == 0;
+    p.has_bad_targets = test_between(0, 3) == 0;
+    if (has_strategies(p.f.kind)) p.options.strategy = (int32_t)test_between(0, PTXELEM_STRATEGY_SPLIT);
+    check_with_options(p);
+}
+
+/* More rows than a block counts for itself, and than one block takes. */
+TEST_LOOP(many_rows, FORMULAS)
+{
+    test_seed((uint64_t)_i);
+    problem p = problem_of(_i * TYPES + _i % TYPES, _i % 2 ? 1100 : 2, 3, _i % 2 ? 1 : 550);
+    p.weighted = has_class_indices(p.f.kind);
+    p.in_place = true;
+    check_problem(&p);
+}
+
+/* Rows in several parts: in a cluster where there is one, and in two passes on the portable target. */
+TEST_LOOP(long_rows, 2 * FORMULAS)
+{
+    test_seed((uint64_t)_i);
+    problem p = problem_of(_i / 2 * TYPES + 2 + _i % 2, 2, 2801, 1);
+    if (has_strategies(p.f.kind)) p.options.strategy = PTXELEM_STRATEGY_SPLIT;
+    p.in_place = true;
+    p.unwanted = _i % 4 == 3 ? 2 : 0;
+    p.options.portable = _i % 2;
+    ptxelem_plan plan = check_problem(&p);
+    ck_assert(!has_strategies(p.f.kind) || plan.strategy == PTXELEM_STRATEGY_SPLIT);
+}
+
+TEST_LOOP(any_workspace_from_the_minimum_will_do, 3)
+{
+    problem p = problem_of((int[]){2, 4, 12}[_i] * TYPES + 2, 3, _i == 2 ? 12000 : 32000, 1);
+    p.options.portable = true;
+    trial t = trial_make(&p);
+    ptxelem_plan plan;
+    OK(trial_call(&t, &(ptxelem_options){.plan_only = &plan, .portable = true}));
+    ck_assert_uint_lt(plan.minimum_workspace, plan.preferred_workspace);
+    test_tensor workspace = test_output(PTXELEM_U8, 1, (int64_t[]){(int64_t)plan.preferred_workspace}, NULL, 0);
+    test_upload(&workspace);
+    t.p.options.workspace = workspace.view.data;
+    const size_t sizes[] = {plan.minimum_workspace, plan.preferred_workspace - 1, plan.preferred_workspace};
+    for (int n = 0; n < COUNT(sizes); n++) {
+        t.p.options.workspace_bytes = sizes[n];
+        trial_check(&t);
+    }
+    test_download(&workspace);
+    test_free(&workspace);
+    trial_free(&t);
+}
+
+TEST_LOOP(repeats_give_the_same_bits, FORMULAS)
+{
+    problem p = problem_of(_i * TYPES + 2, test_on_gpu() ? 700 : 40, 50, 1);
+    trial t = trial_make(&p);
+    trial_run(&t);
+    for (int repeat = 0; repeat < 2; repeat++) {
+        OK(trial_call(&t, NULL));
+        test_unchanged(&t.loss);
+        for (int k = 0; k < gradient_count(p.f.kind); k++) test_unchanged(&t.gradients[k]);
+    }
+    trial_free(&t);
+}
