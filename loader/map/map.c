@@ -2,7 +2,7 @@
 
 #include "map/list.h"
 
-static ptxelem_status check_options(const ptxelem_options **options)
+ptxelem_status pxe_map_check_options(const ptxelem_options **options)
 {
     PXE_TRY(pxe_check_options(options));
     if ((*options)->strategy == PTXELEM_STRATEGY_AUTO) return PTXELEM_OK;
@@ -14,7 +14,7 @@ static ptxelem_status check_options(const ptxelem_options **options)
 ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const *tensors, bool has_effect,
                               const ptxelem_options *options)
 {
-    PXE_TRY(check_options(&options));
+    PXE_TRY(pxe_map_check_options(&options));
     pxe_operand operands[PXE_MAP_MAX_OPERANDS];
     pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
     for (int k = 0; k < op->argument_count; k++) operands[k].tensor = tensors[k];
@@ -34,7 +34,7 @@ static ptxelem_status run(const pxe_map_op *op, const ptxelem_tensor *const *ten
 {
     for (int k = 0; k < op->argument_count; k++) {
         if (!tensors[k] || tensors[k]->kind != PTXELEM_LIST) continue;
-        PXE_TRY(check_options(&options));
+        PXE_TRY(pxe_map_check_options(&options));
         return pxe_map_lists(op, tensors, k, options);
     }
     return pxe_map_single(op, tensors, true, options);

@@ -13,6 +13,7 @@ from .operations import OPERATIONS
 from .operations.blas_rows import LEVEL12
 from .operations.ctc import CTC_CASES
 from .operations.elementwise import Map
+from .operations.pointwise_loss import POINTWISE_LOSS_CASES
 from .operations.reduction import Reduce, Softmax, Topk
 from .problem import Problem
 
@@ -137,7 +138,7 @@ CASES = [
         "map": MAP,
         "reduce": REDUCE,
         "level12": LEVEL12,
-        "loss": CTC_CASES,
+        "loss": POINTWISE_LOSS_CASES | CTC_CASES,
     }.items()
     for name, problem in cases.items()
 ]

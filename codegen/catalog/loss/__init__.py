@@ -1,11 +1,11 @@
 """Losses."""
 
 from ...kernel import Family
-from . import total
+from . import pointwise, total
 
 
 def family() -> Family:
-    parts = [total.family()]
+    parts = [total.family(), pointwise.family()]
     return Family(
         "loss",
         [unit for part in parts for unit in part.units],

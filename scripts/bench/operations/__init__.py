@@ -4,6 +4,7 @@ from .blas_rows import BLAS
 from .ctc import CTC
 from .elementwise_rows import ELEMENTWISE
 from .function_rows import FUNCTIONS
+from .pointwise_loss import POINTWISE_LOSSES
 from .reduction_rows import REDUCTIONS
 
-OPERATIONS = {op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS, CTC)}
+OPERATIONS = {op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS, *POINTWISE_LOSSES, CTC)}

@@ -1,0 +1,103 @@
+/* Choosing between the flat and the tiled kernel of a pointwise loss, and shaping the launch. */
+#include <string.h>
+
+#include "loss/pointwise.h"
+#include "map/tiles.h"
+
+/* A turn is one vector for each thread of a block. */
+enum {
+    LONE_TURNS = 2,     /* up to this many, one block is quicker than a cluster */
+    MOST_TURNS = 4,     /* for one block; more would leave the GPU idle at the end */
+    CLUSTER_BLOCKS = 8, /* the most that every GPU with clusters allows */
+    CLUSTER_TURNS = 3,  /* for each of them, beyond which a second launch is quicker */
+    BLOCKS_PER_SM = 24, /* blocks take more turns only while there are this many */
+    SHORTEST_LINE = 2,  /* vectors. Shorter rows are not aligned one by one. */
+};
+
+static bool is_flat(const pxe_loss_problem *problem, const pxe_layout *piece, const pxe_map_source *sources)
+{
+    const pxe_loss_group *group = problem->group;
+    for (int k = group->loss + 1; k < group->map.argument_count; k++)
+        if (pxe_map_is_tensor(&sources[k]) != (k < group->first_optional)) return false;
+    return problem->map.row->flat && pxe_map_is_dense(piece, &problem->map) &&
+           pxe_map_is_aligned(&problem->map, sources);
+}
+
+/* A small sum is kept to one block or cluster, and so to one launch and no scratch. */
+static pxe_launch flat_launch(const pxe_loss_pieces *pieces, pxe_loss_pointwise_arguments *arguments)
+{
+    const pxe_map_row *row = pieces->problem->map.row;
+    int64_t turns = pxe_ceil_div(arguments->map.count, (int64_t)row->flat->threads * row->lanes);
+    int64_t each = pxe_max(pxe_min(turns / BLOCKS_PER_SM / pieces->sink->device->multiprocessors, MOST_TURNS), 1);
+    pxe_launch launch = {row->flat, arguments, .grid = {(uint32_t)pxe_ceil_div(turns, each)}};
+    if (pieces->problem->total && turns <= (int64_t)CLUSTER_BLOCKS * CLUSTER_TURNS) {
+        if (turns > LONE_TURNS && pxe_can_cluster(pieces->sink, row->flat))
+            launch.grid[0] = launch.cluster = turns > CLUSTER_BLOCKS / 2 ? CLUSTER_BLOCKS : CLUSTER_BLOCKS / 2;
+        else if (turns <= MOST_TURNS)
+            launch.grid[0] = 1;
+    }
+    arguments->turns = (uint32_t)pxe_ceil_div(turns, launch.grid[0]);
+    arguments->cluster_blocks = launch.cluster;
+    return launch;
+}
+
+/* Tiles with nothing staged. x is a contiguous row of the leader if those are long enough, and otherwise everything. */
+static void tile_by_rows(pxe_tiling *tiling, const pxe_map_problem *map, const pxe_layout *piece)
+{
+    const int64_t *strides = piece->operands[map->leader].strides;
+    int64_t count = pxe_layout_count(piece), row = 1;
+    for (int axis = 0; axis < piece->rank && (piece->extents[axis] == 1 || strides[axis] == row); axis++)
+        row *= piece->extents[axis];
+    for (int axis = 0; axis < piece->rank; axis++) tiling->direct.axes[axis] = axis;
+    tiling->extent_x = row >= (int64_t)SHORTEST_LINE * map->row->lanes ? row : count;
+    tiling->extent_y = count / tiling->extent_x;
+    tiling->staged_operands = 0;
+}
+
+static pxe_launch tiled_launch(const pxe_loss_pieces *pieces, const pxe_layout *piece,
+                               pxe_loss_pointwise_arguments *arguments)
+{
+    const pxe_map_problem *map = &pieces->problem->map;
+    pxe_tiling tiling;
+    if (!pxe_map_find_tiling(&tiling, map, piece)) tile_by_rows(&tiling, map, piece);
+    memset(arguments->map.walks, 0, (size_t)piece->operand_count * sizeof arguments->map.walks[0]);
+    pxe_launch launch = pxe_map_tiled_launch(pieces->sink, map, piece, &tiling, &arguments->map);
+    launch.shared_bytes = (uint32_t)pxe_max(launch.shared_bytes, PXE_LOSS_SUM_BYTES);
+    return launch;
+}
+
+/* A plan without addresses loads and sizes for a misaligned leader too, which takes the most blocks. */
+static ptxelem_status allow_for_misalignment(const pxe_loss_pieces *pieces, const pxe_layout *piece)
+{
+    const pxe_map_problem *map = &pieces->problem->map;
+    pxe_layout shifted = *piece;
+    shifted.operands[map->leader].address += (uintptr_t)shifted.operands[map->leader].size;
+    pxe_loss_pointwise_arguments arguments;
+    pxe_map_place_sources(&arguments.map, map, &shifted);
+    pxe_launch launch = tiled_launch(pieces, &shifted, &arguments);
+    PXE_TRY(pxe_preload(pieces->sink, launch.kernel));
+    if (!pieces->problem->total || launch.grid[0] == 1) return PTXELEM_OK;
+    return pxe_loss_allow_for_finish(pieces->sink, map->row->accumulator, launch.grid[0]);
+}
+
+static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+{
+    pxe_loss_pieces *pieces = context;
+    const pxe_loss_problem *problem = pieces->problem;
+    if (!pxe_has_address(&problem->map.operands[problem->map.leader])) PXE_TRY(allow_for_misalignment(pieces, piece));
+
+    pxe_loss_pointwise_arguments arguments;
+    pxe_map_place_sources(&arguments.map, &problem->map, piece);
+    pxe_launch launch = is_flat(problem, piece, arguments.map.sources) ? flat_launch(pieces, &arguments)
+                                                                       : tiled_launch(pieces, piece, &arguments);
+    return pxe_loss_emit_summed(pieces, &launch, &arguments);
+}
+
+ptxelem_status pxe_loss_emit(pxe_sink *sink, const void *problem)
+{
+    const pxe_map_problem *map = &((const pxe_loss_problem *)problem)->map;
+    if (map->operands[map->leader].count == 0) return pxe_loss_emit_pieces(sink, problem, NULL, emit_piece, NULL);
+    pxe_layout layout;
+    pxe_map_lay_out(&layout, map);
+    return pxe_loss_emit_pieces(sink, problem, &layout, emit_piece, NULL);
+}

@@ -1,0 +1,118 @@
+/* Sizes, strides and broadcasts. A sum shows an element that is counted twice or not at all, as a store cannot. */
+#include "loss/trial.h"
+
+static int64_t lanes_of(ptxelem_dtype dtype) { return 16 / (int64_t)ptxelem_dtype_size(dtype); }
+
+static trial summed(int kind, ptxelem_dtype dtype, int rank, const int64_t *shape)
+{
+    trial t = dense_trial(kind, dtype, rank, shape);
+    t.reduction = PTXELEM_LOSS_SUM;
+    t.places[LOSS].wide = true;
+    return t;
+}
+
+TEST_LOOP(sizes_around_a_vector_a_block_and_a_cluster, 6)
+{
+    ptxelem_dtype dtype = floats[1 + _i / 2];
+    const int64_t vectors[] = {1, 256, 512, 1024, 2048, 6144};
+    for (int n = 0; n < COUNT(vectors); n++) {
+        for (int64_t extra = -1; extra <= 1; extra++) {
+            trial t = summed(HUBER, dtype, 1, (int64_t[]){vectors[n] * lanes_of(dtype) + extra});
+            t.portable = _i % 2;
+            t.places[GRADIENT].form = extra ? DENSE : ABSENT;
+            ptxelem_plan plan = run_trial(&t);
+            if (vectors[n] <= 512) ck_assert(plan.launch_count == 1 && plan.preferred_workspace == 0);
+        }
+    }
+}
+
+TEST(blocks_that_take_several_turns)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    trial t = summed(MSE, PTXELEM_F64, 1, (int64_t[]){device.multiprocessors * 48L * 512 + 515});
+    ck_assert_int_lt(run_trial(&t).launches[0].grid[0], t.shape[0] / 512);
+}
+
+TEST_LOOP(every_misalignment_of_every_operand, 8)
+{
+    for (int place = GRADIENT; place <= SECOND; place++) {
+        trial t = summed(MSE, PTXELEM_F16, 1, (int64_t[]){1001});
+        t.places[place].offset = _i;
+        run_trial(&t);
+        t.places[GRADIENT].form = ABSENT;
+        run_trial(&t);
+    }
+}
+
+TEST_LOOP(tiles_count_each_element_once, 3)
+{
+    const int64_t shapes[][2] = {{3, 700}, {700, 3}, {130, 17}, {67, 131}, {128, 128}, {33, 300}};
+    for (int n = 0; n < COUNT(shapes); n++) {
+        for (int form = 0; form < 6; form++) {
+            trial t = summed(L1, floats[1 + _i], 2, shapes[n]);
+            t.places[SECOND].form = form % 3 ? TRANSPOSED : PADDED;
+            t.places[X] = (placing){form % 3 == 1 ? DENSE : PADDED, .offset = n};
+            t.places[GRADIENT] = form < 3 ? t.places[X] : (placing){.form = ABSENT};
+            run_trial(&t);
+        }
+    }
+}
+
+TEST_LOOP(the_gradient_of_a_broadcast_variance, 8)
+{
+    const int64_t shapes[][3] = {{2, 3, 5}, {9, 1, 300}, {150, 11, 3}, {4, 0, 3}};
+    for (int n = 0; n < COUNT(shapes); n++) {
+        trial t = summed(GAUSSIAN, floats[(_i + n) % COUNT(floats)], 3, shapes[n]);
+        t.places[THIRD].broadcast = (uint32_t)_i;
+        t.places[SECOND_GRADIENT].form = n % 2 ? SCATTERED : DENSE;
+        run_trial(&t);
+    }
+}
+
+TEST_LOOP(empty_inputs_and_single_elements, KINDS)
+{
+    for (int reduction = 0; reduction <= (_i == KL_DIV ? PTXELEM_LOSS_BATCHMEAN : PTXELEM_LOSS_NONE); reduction++) {
+        trial trials[] = {dense_trial(_i, floats[_i % 4], 2, (int64_t[]){3, 0}),
+                          dense_trial(_i, floats[_i % 4], 2, (int64_t[]){0, 3}),
+                          dense_trial(_i, floats[_i % 4], 0, NULL)};
+        for (int n = 0; n < COUNT(trials); n++) {
+            trials[n].reduction = reduction;
+            run_trial(&trials[n]);
+            if (n < 2) continue;
+            trials[n].places[GRADIENT].form = ABSENT;
+            run_trial(&trials[n]);
+        }
+    }
+}
+
+static placing random_placing(int place, int rank)
+{
+    const int forms[] = {DENSE, DENSE, DENSE, SCATTERED, TRANSPOSED, PADDED};
+    placing how = {forms[test_between(0, COUNT(forms) - 1)], .offset = (int)(test_between(0, 1) * test_between(0, 7))};
+    if (place > X && test_between(0, 2) == 0) how.broadcast = (uint32_t)test_between(0, (1 << rank) - 1);
+    if (place >= WEIGHT && test_between(0, 1)) how.form = test_between(0, 1) ? ABSENT : IMMEDIATE;
+    return how;
+}
+
+TEST_LOOP(random_problems, 30 * KINDS)
+{
+    test_seed((uint64_t)_i);
+    int rank = (int)test_between(1, 4);
+    const int64_t longest[] = {0, 5000, 90, 18, 8};
+    int64_t shape[4];
+    for (int axis = 0; axis < rank; axis++) shape[axis] = test_between(1, longest[rank]);
+    trial t = dense_trial(_i % KINDS, floats[test_between(0, 3)], rank, shape);
+    t.reduction = (int)test_between(0, _i % KINDS == KL_DIV ? PTXELEM_LOSS_BATCHMEAN : PTXELEM_LOSS_NONE);
+    t.flags = (uint32_t)test_bits() & t.kind->flags;
+    t.parameter = (double)test_between(0, 8) / 4;
+    t.portable = test_between(0, 1);
+    t.in_place = test_between(0, 3) == 0;
+    for (int place = 0; place < PLACES; place++) t.places[place] = random_placing(place, rank);
+    t.places[LOSS].wide = t.places[INCOMING].wide = test_between(0, 1);
+    if (t.kind->second_input != SECOND && test_between(0, 7) == 0) t.places[SECOND].form = IMMEDIATE;
+    int absent = (int)test_between(0, 5);
+    if (absent < X) t.places[absent].form = ABSENT;
+    if (absent == GRADIENT && test_between(0, 1)) t.places[SECOND_GRADIENT].form = ABSENT;
+    run_trial(&t);
+}
