@@ -4,13 +4,18 @@
 
 #include "topk/topk.h"
 
-enum { WARP = 32, VECTOR_BYTES = 16, SECTOR_BYTES = 32, KEPT_GRAIN = 16 };
+enum { WARP = PXE_TOPK_WARP, VECTOR_BYTES = 16, SECTOR_BYTES = 32, KEPT_GRAIN = 16 };
 
 enum {
     /* Teams */
     ONE_CHUNK = WARP * PXE_TOPK_NETWORK, /* also the greatest k */
     FEWEST_LANES_ALONG = 4,              /* on a row whose elements are neighbours */
     BUSY_THREADS = 1024,                 /* on a multiprocessor; teams grow until there are this many */
+
+    /* Sieves */
+    SHORTEST_SIEVED = 512,     /* when k fits one lane of a team, which is then at its best */
+    LONGEST_SIEVED = 1 << 15,  /* when rows give a multiprocessor BUSY_THREADS */
+    LONGEST_FEW_SIEVED = 4096, /* when they are fewer, but more than blocks could take at once */
 
     /* Blocks */
     MOST_BUFFERED = 4096,     /* the greatest k, unless forced */
@@ -44,6 +49,7 @@ typedef struct {
     const ptxelem_device *device;
     int64_t rows, length, k;
     int64_t step, row_step; /* bytes to the next element of the row, and to the nearest other row; never negative */
+    bool starts_aligned;    /* every row starts a vector */
 } shape;
 
 static int64_t power_of_two_from(int64_t n)
@@ -54,6 +60,19 @@ static int64_t power_of_two_from(int64_t n)
 static int64_t resident_blocks(const shape *s)
 {
     return (int64_t)s->device->multiprocessors * s->kernels->resident_blocks;
+}
+
+static bool reads_across(const shape *s)
+{
+    return s->step >= SECTOR_BYTES && s->row_step > 0 && s->row_step < SECTOR_BYTES;
+}
+
+static bool start_aligned(const pxe_layout *rows)
+{
+    const pxe_strides *x = &rows->operands[PXE_TOPK_X];
+    uint64_t bits = x->address;
+    for (int axis = 0; axis < rows->rank; axis++) bits |= (uint64_t)(x->strides[axis] * x->size);
+    return bits % VECTOR_BYTES == 0;
 }
 
 /* ---- Teams ---- */
@@ -167,6 +186,24 @@ static void choose_stages(pxe_topk_choice *choice, const shape *s, ptxelem_strat
     choice->strategy = choice->stage_count > 1 ? PTXELEM_STRATEGY_SPLIT : PTXELEM_STRATEGY_BLOCK;
 }
 
+/* ---- Sieves ---- */
+
+static bool suits_sieve(const shape *s)
+{
+    bool is_busy = s->rows * WARP >= (int64_t)s->device->multiprocessors * BUSY_THREADS;
+    int64_t shortest = s->k <= PXE_TOPK_NETWORK ? SHORTEST_SIEVED : ONE_CHUNK + 1;
+    if (s->k > WARP || s->rows <= resident_blocks(s) || (reads_across(s) && suits_team(s))) return false;
+    return s->length >= shortest && s->length <= (is_busy ? LONGEST_SIEVED : LONGEST_FEW_SIEVED);
+}
+
+static void choose_sieve(pxe_topk_choice *choice, const shape *s)
+{
+    choice->method = PXE_TOPK_SIEVE;
+    choice->strategy = PTXELEM_STRATEGY_WARP;
+    int64_t skew = s->starts_aligned ? 0 : s->kernels->lanes - 1;
+    choice->stages[0].parts = deal(pxe_ceil_div(s->length + skew, (int64_t)s->kernels->items * WARP), 1, 1);
+}
+
 /* ---- Radix selection ---- */
 
 /* The digits of a key, and those of a tail that are not always 0. */
@@ -242,17 +279,21 @@ ptxelem_status pxe_topk_choose(pxe_topk_choice *choice, const pxe_sink *sink, co
         .k = problem->k,
         .step = llabs(problem->axis.operands[PXE_TOPK_X].strides[0]) * size,
         .row_step = rows->operands[PXE_TOPK_X].strides[0] * size,
+        .starts_aligned = start_aligned(rows),
     };
     int32_t strategy = sink->options->strategy;
     *choice = (pxe_topk_choice){0};
     if (strategy == PTXELEM_STRATEGY_THREAD) return choose_team(choice, &s, 1);
     if (strategy == PTXELEM_STRATEGY_WARP) return choose_team(choice, &s, WARP);
-    if (strategy == PTXELEM_STRATEGY_AUTO && suits_team(&s)) return choose_team(choice, &s, team_lanes(&s));
-    PXE_TRY(choose_for_blocks(choice, sink, &s, problem));
+    if (strategy == PTXELEM_STRATEGY_AUTO && suits_sieve(&s))
+        choose_sieve(choice, &s);
+    else if (strategy == PTXELEM_STRATEGY_AUTO && suits_team(&s))
+        return choose_team(choice, &s, team_lanes(&s));
+    else
+        PXE_TRY(choose_for_blocks(choice, sink, &s, problem));
 
-    bool reads_across = s.step >= SECTOR_BYTES && s.row_step > 0 && s.row_step < SECTOR_BYTES;
     int64_t pitch = pxe_round_up(s.length, VECTOR_BYTES / size);
-    if (reads_across && s.rows * s.length >= FEWEST_PACKED &&
+    if (reads_across(&s) && s.rows * s.length >= FEWEST_PACKED &&
         (size_t)(choice->method_bytes + s.rows * pitch * size) <= sink->scratch_budget)
         choice->packed_pitch = pitch;
     return PTXELEM_OK;

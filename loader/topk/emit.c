@@ -65,6 +65,14 @@ static ptxelem_status emit_teams(emitter *e)
     return pxe_emit(e->sink, &(pxe_launch){kernel, &e->arguments, .grid = {blocks}});
 }
 
+static ptxelem_status emit_sieves(emitter *e)
+{
+    const pxe_kernel *kernel = e->problem->kernels->sieve;
+    e->arguments.parts = e->choice.stages[0].parts;
+    uint32_t blocks = (uint32_t)pxe_ceil_div(e->rows, kernel->threads / PXE_TOPK_WARP);
+    return pxe_emit(e->sink, &(pxe_launch){kernel, &e->arguments, .grid = {blocks}});
+}
+
 static ptxelem_status emit_stages(emitter *e)
 {
     const pxe_topk_kernels *kernels = e->problem->kernels;
@@ -163,6 +171,7 @@ static ptxelem_status emit_rows(const pxe_layout *rows, void *context)
 
     if (packed_bytes) PXE_TRY(emit_packing(e, rows));
     if (e->choice.method == PXE_TOPK_TEAM) return emit_teams(e);
+    if (e->choice.method == PXE_TOPK_SIEVE) return emit_sieves(e);
     if (e->choice.method == PXE_TOPK_SELECT) return emit_stages(e);
     PXE_TRY(emit_radix_selection(e));
     return e->choice.method == PXE_TOPK_RADIX ? emit_merge_sort(e) : emit_placing(e);

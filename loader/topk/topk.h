@@ -14,7 +14,7 @@ typedef struct {
     int items;           /* that a thread takes from a batch */
     int lanes;           /* elements in a vector */
     int resident_blocks; /* on a multiprocessor, as far as registers go */
-    const pxe_kernel *team, *select, *count, *gather, *tally, *place;
+    const pxe_kernel *team, *sieve, *select, *count, *gather, *tally, *place;
     const pxe_kernel *select_entries, *sort, *merge;
 } pxe_topk_kernels;
 
@@ -44,6 +44,7 @@ ptxelem_status pxe_topk_emit(pxe_sink *sink, const void *problem);
 
 typedef enum {
     PXE_TOPK_TEAM,     /* some lanes of a warp take a row */
+    PXE_TOPK_SIEVE,    /* a warp takes a longer one */
     PXE_TOPK_SELECT,   /* blocks keep the best of their parts; each later stage does so with what the last one kept */
     PXE_TOPK_RADIX,    /* passes over x settle a threshold, and what reaches it is sorted in scratch */
     PXE_TOPK_UNSORTED, /* they settle it exactly, and what reaches it is written as it comes */
@@ -63,7 +64,7 @@ typedef struct {
     ptxelem_strategy strategy;
     pxe_topk_team team;
     int stage_count;
-    pxe_topk_stage stages[PXE_TOPK_MAX_STAGES]; /* radix selection has only the first one's parts */
+    pxe_topk_stage stages[PXE_TOPK_MAX_STAGES]; /* a sieve and radix selection have only the first one's parts */
     int counting_passes;
     int64_t gathered;     /* entries a row that may reach the threshold; whole tiles, if they are to be sorted */
     int64_t method_bytes; /* of scratch */

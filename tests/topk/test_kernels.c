@@ -102,6 +102,40 @@ TEST(many_short_rows)
     ck_assert_int_eq(plan.launches[0].grid[0], 8 * device.multiprocessors + 1);
 }
 
+/* More rows than blocks could take at once, and not a whole number of blocks of them. */
+static problem sieved_rows(ptxelem_dtype dtype, int64_t length, int64_t k)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    return rows_of(dtype, 4 * device.multiprocessors + 1, length, k);
+}
+
+TEST_LOOP(sieves_on_every_kind_of_row, PATTERN_COUNT *COUNT(widths))
+{
+    static const int64_t sizes[][2] = {{257, 9}, {512, 1}, {513, 32}, {1024, 8}, {1100, 17}};
+    test_seed((uint64_t)_i);
+    for (int i = _i % 3; i < COUNT(sizes); i += 3) {
+        problem p =
+            sieved_rows(i % 2 ? all_types[_i % TYPE_COUNT] : widths[_i % COUNT(widths)], sizes[i][0], sizes[i][1]);
+        p.pattern = (pattern)(_i / COUNT(widths));
+        p.params.smallest = (int32_t)test_between(0, 1);
+        p.options.portable = (int32_t)test_between(0, 1);
+        p.offset = test_between(0, 1) ? test_between(1, 15) : 0;
+        ptxelem_plan plan = solve(&p);
+        ck_assert(launches(&plan, "_sieve"));
+    }
+}
+
+TEST_LOOP(sieves_on_scattered_rows, COUNT(widths))
+{
+    test_seed((uint64_t)_i);
+    problem p = sieved_rows(widths[_i], 2049, test_between(1, 32));
+    p.scattered = true;
+    p.as_if_long = _i == 1;
+    ptxelem_plan plan = solve(&p);
+    ck_assert(launches(&plan, "_sieve"));
+}
+
 /* Around a vector, a batch, the buffer's capacity, and each way of finding a threshold and of ranking. */
 static const int64_t block_sizes[][2] = {
     {1, 1},       {3, 2},       {17, 17},     {160, 160},    {161, 161}, {300, 100},  {1023, 1},

@@ -43,6 +43,7 @@ class Form:
     size: int  # of an item, in bytes
     word: DType  # of a key, and of a tail
     reads_entries: bool = False
+    threads: int = THREADS  # that share a batch
 
     @property
     def entry_size(self) -> int:
@@ -64,7 +65,7 @@ class Form:
 
     @property
     def batch(self) -> int:
-        return THREADS * self.items
+        return self.threads * self.items
 
     @property
     def blocks_per_multiprocessor(self) -> int:
@@ -78,7 +79,7 @@ class Form:
     @property
     def offsets(self) -> list[int]:
         """Of a thread's items from its first. Neighbouring threads read neighbouring vectors."""
-        return [item // self.lanes * THREADS * self.lanes + item % self.lanes for item in range(self.items)]
+        return [item // self.lanes * self.threads * self.lanes + item % self.lanes for item in range(self.items)]
 
     @property
     def words(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
@@ -11,6 +11,7 @@ from .arguments import ARGUMENTS, BINS, DIGIT_BITS, HEADER, LEDGER
 from .forms import ELEMENT_FORMS, ENTRY_FORMS, NETWORK, THREADS, TILE, Form
 
 TEAM_THREADS = 128
+WARP = 32
 
 _READS = ("order", "rows", "x", "x_step")
 _WRITES = ("values", "indices", "results")
@@ -24,8 +25,10 @@ class Variant:
     launch: str
     requires: str
     threads: int = THREADS
+    batch_threads: int = THREADS
 
     def kernel(self, form: Form) -> Kernel:
+        form = replace(form, threads=self.batch_threads)
         struct = arguments(ARGUMENTS)
         return Kernel(
             name=f"topk_{form.name}_{self.name}",
@@ -58,6 +61,15 @@ TEAM = Variant(
     f"a team of lanes takes a row, {NETWORK} elements a lane at a time",
     "length < 2^31",
     TEAM_THREADS,
+)
+SIEVE = Variant(
+    "sieve",
+    "the k best of each row, one in each lane",
+    (*_READS, *_WRITES, "parts"),
+    "a warp takes a row, in batches of {batch} items",
+    f"k <= {WARP}; a row is one part",
+    TEAM_THREADS,
+    WARP,
 )
 SELECT = Variant(
     "select",
@@ -112,7 +124,7 @@ MERGE = Variant(
 
 def family() -> Family:
     kernels = [
-        variant.kernel(form) for form in ELEMENT_FORMS for variant in (TEAM, SELECT, COUNT, GATHER, TALLY, PLACE)
+        variant.kernel(form) for form in ELEMENT_FORMS for variant in (TEAM, SIEVE, SELECT, COUNT, GATHER, TALLY, PLACE)
     ]
     kernels += [variant.kernel(form) for form in ENTRY_FORMS.values() for variant in (SELECT, SORT, MERGE)]
     widths = [(form, ENTRY_FORMS[form.word]) for form in ELEMENT_FORMS]
@@ -120,6 +132,7 @@ def family() -> Family:
         "PXE_TOPK_WIDTHS": len(widths),
         "PXE_TOPK_DIGIT_BITS": DIGIT_BITS,
         "PXE_TOPK_NETWORK": NETWORK,
+        "PXE_TOPK_WARP": WARP,
         "PXE_TOPK_TILE": TILE,
     }
     unit = Unit("topk", kernels, "topk.c.j2", {"widths": widths})
