@@ -59,7 +59,8 @@ static ptxelem_status emit_parts(emitter *e, const pxe_kernel *kernel, uint32_t 
 
 static ptxelem_status emit_teams(emitter *e)
 {
-    const pxe_kernel *kernel = e->problem->kernels->team;
+    const pxe_topk_kernels *kernels = e->problem->kernels;
+    const pxe_kernel *kernel = e->problem->length >> PXE_TOPK_PACKED_TAIL_BITS ? kernels->team : kernels->short_team;
     e->arguments.team = e->choice.team;
     uint32_t blocks = (uint32_t)pxe_ceil_div(e->rows << e->choice.team.log_lanes, kernel->threads);
     return pxe_emit(e->sink, &(pxe_launch){kernel, &e->arguments, .grid = {blocks}});

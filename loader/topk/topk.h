@@ -15,6 +15,7 @@ typedef struct {
     int lanes;           /* elements in a vector */
     int resident_blocks; /* on a multiprocessor, as far as registers go */
     const pxe_kernel *team, *sieve, *select, *count, *gather, *tally, *place;
+    const pxe_kernel *short_team; /* for an axis whose length fits PXE_TOPK_PACKED_TAIL_BITS */
     const pxe_kernel *select_entries, *sort, *merge;
 } pxe_topk_kernels;
 

@@ -92,6 +92,18 @@ TEST_LOOP(short_rows_at_every_team_size, COUNT(short_lengths))
     solve(&whole);
 }
 
+/* The longest axis whose index shares a register with a narrow key, and the next. */
+TEST_LOOP(teams_at_the_end_of_packed_entries, 8)
+{
+    bool is_packed = _i % 2;
+    problem p = rows_of(widths[_i / 2 % 2], 1, 65536 - is_packed, 20);
+    p.options = (ptxelem_options){.strategy = PTXELEM_STRATEGY_WARP, .portable = _i / 4};
+    p.params.smallest = _i / 4;
+    p.pattern = FEW_DISTINCT;
+    ptxelem_plan plan = solve(&p);
+    ck_assert_int_eq(launches(&plan, "_packed"), is_packed);
+}
+
 /* With rows enough to fill the device, a team has fewer lanes than its row could use. */
 TEST(many_short_rows)
 {

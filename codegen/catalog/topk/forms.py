@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...dtypes import U32, U64, DType, Value
@@ -9,6 +10,7 @@ from ...dtypes import U32, U64, DType, Value
 THREADS = 256  # also the number of bins
 VECTOR_BYTES = 16
 NETWORK = 8  # entries that one thread sorts in registers
+PACKED_TAIL_BITS = 16
 TILE = THREADS * NETWORK
 
 # Comparators: Batcher's network for any eight entries, and the three rounds that sort a bitonic eight.
@@ -36,6 +38,17 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class PackedEntry:
+    """An entry in one register: a narrow key leaves room for a short tail in its low bits."""
+
+    key: Value
+
+    @property
+    def parts(self) -> tuple[Value]:
+        return (self.key,)
+
+
+@dataclass(frozen=True)
 class Form:
     """The items that a kernel reads: elements of one width, or entries that an earlier kernel wrote."""
 
@@ -44,6 +57,7 @@ class Form:
     word: DType  # of a key, and of a tail
     reads_entries: bool = False
     threads: int = THREADS  # that share a batch
+    is_packed: bool = False  # entries are sorted as PackedEntry
 
     @property
     def entry_size(self) -> int:
@@ -92,9 +106,15 @@ class Form:
     def entries(self, name: str, count: int) -> list[Entry]:
         return [self.entry(each) for each in numbered(name, count)]
 
+    def sorted_entries(self, name: str) -> Sequence[Entry | PackedEntry]:
+        """What one lane of a team sorts."""
+        entries = self.entries(name, NETWORK)
+        return [PackedEntry(entry.key) for entry in entries] if self.is_packed else entries
+
 
 ENTRY_FORMS = {
     U32: Form("entry64", 8, U32, reads_entries=True),
     U64: Form("entry128", 16, U64, reads_entries=True),
 }
 ELEMENT_FORMS = (Form("b8", 1, U32), Form("b16", 2, U32), Form("b32", 4, U32), Form("b64", 8, U64))
+PACKED_FORMS = (Form("b8_packed", 1, U32, is_packed=True), Form("b16_packed", 2, U32, is_packed=True))

@@ -8,7 +8,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from . import forms
 from .arguments import ARGUMENTS, BINS, DIGIT_BITS, HEADER, LEDGER
-from .forms import ELEMENT_FORMS, ENTRY_FORMS, NETWORK, THREADS, TILE, Form
+from .forms import ELEMENT_FORMS, ENTRY_FORMS, NETWORK, PACKED_FORMS, PACKED_TAIL_BITS, THREADS, TILE, Form
 
 TEAM_THREADS = 128
 WARP = 32
@@ -127,13 +127,15 @@ def family() -> Family:
         variant.kernel(form) for form in ELEMENT_FORMS for variant in (TEAM, SIEVE, SELECT, COUNT, GATHER, TALLY, PLACE)
     ]
     kernels += [variant.kernel(form) for form in ENTRY_FORMS.values() for variant in (SELECT, SORT, MERGE)]
+    kernels += [replace(TEAM, requires=f"length < 2^{PACKED_TAIL_BITS}").kernel(form) for form in PACKED_FORMS]
     widths = [(form, ENTRY_FORMS[form.word]) for form in ELEMENT_FORMS]
     constants = {
         "PXE_TOPK_WIDTHS": len(widths),
         "PXE_TOPK_DIGIT_BITS": DIGIT_BITS,
         "PXE_TOPK_NETWORK": NETWORK,
         "PXE_TOPK_WARP": WARP,
+        "PXE_TOPK_PACKED_TAIL_BITS": PACKED_TAIL_BITS,
         "PXE_TOPK_TILE": TILE,
     }
-    unit = Unit("topk", kernels, "topk.c.j2", {"widths": widths})
+    unit = Unit("topk", kernels, "topk.c.j2", {"widths": widths, "packed": {form.size: form for form in PACKED_FORMS}})
     return Family("topk", [unit], [ARGUMENTS, HEADER, LEDGER], constants)
