@@ -58,6 +58,6 @@ typedef struct {
 void pxe_softmax_lay_out(pxe_softmax_call *call);
 
 /* The same body for a call, after copying any inputs that run another way than the output. */
-ptxelem_status pxe_softmax_emit_call(pxe_sink *sink, const void *call);
+ptxelem_status pxe_softmax_emit_call(pxe_sink *sink, const void *context);
 
 #endif

@@ -132,7 +132,7 @@ TEST_LOOP(large_transposed_inputs_are_copied_first, 5)
     c.strides[2] = transposed;
     ptxelem_plan plan = check_case(&c);
     ck_assert_int_eq(plan.launch_count, ways[_i].copies + 1);
-    ck_assert_int_eq(plan.minimum_workspace, 0);
+    ck_assert_uint_eq(plan.minimum_workspace, 0);
     ck_assert_int_eq(plan.preferred_workspace > 0, ways[_i].wants_scratch);
 }
 
