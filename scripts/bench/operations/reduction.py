@@ -108,6 +108,11 @@ class Reduce(Operation):
         shape = draw.shape(DTYPES[dtype].itemsize)
         axes = self.axes.draw(draw, len(shape))
         problem = laid_out(draw, self.dense(dtype, shape, axes, index_type(draw), result_type(draw, dtype)))
+        if self.outputs.startswith("values indices") and not draw.every_form:  # PyTorch needs them to lie alike
+            values, indices = problem.outputs
+            assert isinstance(values, View)
+            assert isinstance(indices, View)
+            problem = replace(problem, outputs=[values, replace(indices, strides=values.strides)])
         return replace(problem, params={**problem.params, "drop": True}) if draw.rarely(0.3) else problem
 
     def arguments(self, outputs: Values, inputs: Values, params: Params) -> Values:
