@@ -8,20 +8,26 @@ enum {
     WARP = 32,
     THREADS = PXE_REDUCE_THREADS,
     VECTOR_BYTES = 16,
+    SECTOR_BYTES = 32,
+    LINE_VECTORS = 8, /* in a cache line */
 
     /* Which kernel. */
-    SHORTEST_RUN_BYTES = 32, /* for rows */
-    LONGEST_STAGED = 128,    /* bytes of x for each result */
-    FEWEST_STAGED = 512,     /* results */
-    NARROW_BYTES = 64,       /* a shorter run or line is widened by deferring, if the problem is large */
-    SHORTEST_DEFERRED = 64,  /* elements left for each partial state */
-    SMALL_BYTES = 16 << 10,  /* of x for each multiprocessor, under which nothing is deferred */
-    MODEST_BYTES = 64 << 10, /* and under which narrow tiles are better than a second kernel */
+    SHORTEST_RUN_BYTES = 32,  /* for rows */
+    LONGEST_STAGED = 128,     /* bytes of x for each result */
+    FEWEST_STAGED = 512,      /* results */
+    NARROW_BYTES = 64,        /* a shorter run or line is widened by deferring, if the problem is large */
+    SHORTEST_DEFERRED = 64,   /* elements left for each partial state */
+    TINY_WAVES = 2,           /* of threads, within which gathering beats skewed vectors */
+    TINY_BYTES = 1 << 10,     /* of x for each multiprocessor, under which runs with edges may be gathered */
+    SMALL_BYTES = 16 << 10,   /* and under which nothing is deferred */
+    MODEST_BYTES = 64 << 10,  /* and under which narrow tiles are better than a second kernel */
+    CACHED_BYTES = 160 << 10, /* and under which all of x is prefetched, as L2 holds the inputs of two calls */
 
     /* The shape of a block. */
     ROUNDS = 4,      /* batches for each thread, where there is a choice and work enough */
     WIDE_TILE = 32,  /* neighbouring items in a block, where the kept axis is the fastest */
     NARROW_TILE = 4, /* the same, in a modest problem */
+    TINY_TILE = 8,   /* the same, for single elements in a tiny one, or a sector if that is more */
     MOST_WAVES = 16, /* of blocks that splitting makes */
 
     /* What splitting costs and saves, in nanoseconds. These are estimates for an H100. */
@@ -39,9 +45,11 @@ static int64_t element_size(const pxe_task *task) { return task->kept.operands[P
 static int64_t kept_stride(const pxe_task *task, int axis) { return task->kept.operands[PXE_X].strides[axis]; }
 static int64_t reduced_stride(const pxe_task *task, int axis) { return task->reduced.operands[PXE_X].strides[axis]; }
 
+static int64_t bytes_per_index(const pxe_task *task) { return element_size(task) * (1 + pxe_task_is_paired(task)); }
+
 static bool is_under(const pxe_sink *sink, const pxe_task *task, int64_t bytes_per_multiprocessor)
 {
-    int64_t bytes = pxe_layout_count(&task->kept) * pxe_layout_count(&task->reduced) * element_size(task);
+    int64_t bytes = pxe_layout_count(&task->kept) * pxe_layout_count(&task->reduced) * bytes_per_index(task);
     return bytes < bytes_per_multiprocessor * sink->device->multiprocessors;
 }
 
@@ -50,13 +58,48 @@ static int64_t resident_blocks(const pxe_sink *sink, const pxe_deal *deal)
     return (int64_t)sink->device->multiprocessors * deal->variant->resident;
 }
 
+/* Blocks that take half of the GPU leave room for those of the next call to prefetch theirs. */
+static bool is_prefetched_whole(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
+{
+    return deal->variant == &task->cell->rows && task->reduced.rank == 1 && is_under(sink, task, CACHED_BYTES);
+}
+
 /* ---- Which kernel ---- */
 
+/* There is a thread in `waves` for every batch of single elements, and a block covers `neighbours` results in `rounds`.
+ * Vectors would save no time then, and their edges and their several results for each thread would cost some. */
+static bool is_tiny(const pxe_sink *sink, const pxe_task *task, int64_t waves, int64_t neighbours, int64_t rounds)
+{
+    const pxe_reduce_variant *gather = &task->cell->gather;
+    int64_t batches = pxe_ceil_div(pxe_layout_count(&task->reduced), gather->depth);
+    int64_t threads = waves * sink->device->multiprocessors * gather->resident * THREADS;
+    return sink->options->strategy == PTXELEM_STRATEGY_AUTO && batches * neighbours <= rounds * THREADS &&
+           batches * pxe_layout_count(&task->kept) <= threads;
+}
+
+static int64_t tiny_tile(const pxe_task *task) { return pxe_max(SECTOR_BYTES / element_size(task), TINY_TILE); }
+
+static bool has_tiny_columns(const pxe_sink *sink, const pxe_task *task, int64_t waves)
+{
+    return is_tiny(sink, task, waves, pxe_min(task->kept.extents[0], tiny_tile(task)), ROUNDS);
+}
+
+static bool is_gathered_tiny(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
+{
+    return deal->variant == &task->cell->gather && has_tiny_columns(sink, task, TINY_WAVES);
+}
+
+/* A tile is a whole number of indices of the last kept axis, and its elements end before the next tile starts.
+ * Axes that only the outputs keep apart count as one. */
 static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
     int last = task->kept.rank - 1;
-    int64_t size = element_size(task), pitch = kept_stride(task, last), inner = deal->items / task->kept.extents[last];
-    if (task->reduced.rank > 1 || reduced_stride(task, 0) <= 0 || deal->items < FEWEST_STAGED) return false;
+    int64_t inner = deal->items / task->kept.extents[last];
+    while (last > 0 && kept_stride(task, last) == kept_stride(task, last - 1) * task->kept.extents[last - 1])
+        inner /= task->kept.extents[--last];
+    int64_t size = element_size(task), pitch = kept_stride(task, last);
+    bool ascends = reduced_stride(task, 0) > 0 || deal->steps == 1;
+    if (task->reduced.rank > 1 || !ascends || deal->items < FEWEST_STAGED) return false;
     int64_t reach = (deal->steps - 1) * reduced_stride(task, 0);
     for (int axis = 0; axis < last; axis++) reach += (task->kept.extents[axis] - 1) * kept_stride(task, axis);
     if (reach >= pitch || pitch * size > pxe_min(LONGEST_STAGED * inner, PXE_REDUCE_STAGE_BYTES / 4)) return false;
@@ -67,10 +110,11 @@ static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *tas
     results = pxe_min(results, pxe_round_up(pxe_ceil_div(deal->items, resident_blocks(sink, deal)), THREADS));
     if (results > THREADS) results -= results % THREADS;
     deal->tile = pxe_max(results / inner, 1) * inner;
+    deal->stretch_bytes = deal->tile / inner * pitch * size;
     return true;
 }
 
-static bool try_rows(pxe_deal *deal, const pxe_task *task)
+static bool try_rows(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
     int64_t length = task->reduced.extents[0], size = element_size(task), lanes = task->cell->rows.lanes;
     if (reduced_stride(task, 0) != 1 || length * size < SHORTEST_RUN_BYTES) return false;
@@ -80,6 +124,8 @@ static bool try_rows(pxe_deal *deal, const pxe_task *task)
     }
     int64_t alignment = VECTOR_BYTES;
     while (!pxe_task_is_aligned(task, 0, 1, alignment)) alignment /= 2;
+    bool has_edges = alignment < VECTOR_BYTES || length % lanes;
+    if (has_edges && is_under(sink, task, TINY_BYTES) && is_tiny(sink, task, 1, 1, 1)) return false;
     deal->variant = &task->cell->rows;
     deal->run_steps = pxe_ceil_div(length + lanes - alignment / size, lanes);
     deal->steps = deal->steps / length * deal->run_steps;
@@ -87,16 +133,18 @@ static bool try_rows(pxe_deal *deal, const pxe_task *task)
     return true;
 }
 
-static bool try_columns(pxe_deal *deal, const pxe_task *task)
+static bool try_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
     int64_t width = 1, lanes = task->cell->columns.lanes, bytes = lanes * element_size(task);
     int axes = 0;
     while (axes < task->kept.rank && kept_stride(task, axes) == width) width *= task->kept.extents[axes++];
     if (width < pxe_max(lanes, 2) || task->span.bytes < (uint64_t)(3 * bytes)) return false;
     bool is_aligned = width % lanes == 0 && pxe_task_is_aligned(task, axes, 0, bytes);
+    if (lanes > 1 && has_tiny_columns(sink, task, is_aligned ? 1 : TINY_WAVES)) return false;
     deal->variant = is_aligned ? &task->cell->columns : &task->cell->skewed;
     deal->items = deal->items / width * pxe_ceil_div(width, lanes);
     deal->width = width;
+    deal->parts_first = width == lanes && reduced_stride(task, 0) == width;
     return true;
 }
 
@@ -105,9 +153,11 @@ static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task 
     /* Whole vectors need no staging, and their pitch would put a warp's reads on a few banks. */
     int64_t size = element_size(task), run_bytes = reduced_stride(task, 0) == 1 ? task->reduced.extents[0] * size : 0;
     int64_t line_bytes = kept_stride(task, 0) == 1 ? task->kept.extents[0] * size : 0;
-    bool has_vectors = (run_bytes >= SHORTEST_RUN_BYTES && run_bytes % VECTOR_BYTES == 0) || line_bytes >= NARROW_BYTES;
+    bool has_vectors = (run_bytes >= SHORTEST_RUN_BYTES && run_bytes % VECTOR_BYTES == 0) ||
+                       (line_bytes >= NARROW_BYTES && deal->steps > 1);
     bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors;
-    if ((may_stage && try_staged(deal, sink, task)) || try_rows(deal, task) || try_columns(deal, task)) return;
+    if ((may_stage && try_staged(deal, sink, task)) || try_rows(deal, sink, task) || try_columns(deal, sink, task))
+        return;
 
     deal->variant = &task->cell->gather;
     deal->parts_first = reduced_stride(task, 0) != 0 &&
@@ -134,13 +184,18 @@ pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int
 
 /* ---- The shape of a block ---- */
 
+static int64_t rounds_of(const pxe_deal *deal, int64_t splits)
+{
+    return pxe_ceil_div(deal->steps, splits * deal->parts * deal->variant->depth);
+}
+
 /* `neighbours` items side by side make a warp's loads wide, unless the parts do. */
 static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours)
 {
     int64_t batches = pxe_ceil_div(deal->steps, deal->variant->depth), threads = resident_blocks(sink, deal) * THREADS;
-    int64_t parts = 1;
+    int64_t parts = 1, side_by_side = deal->variant->lanes > 1 ? LINE_VECTORS : WARP;
     while (parts < batches && 2 * parts * neighbours <= THREADS &&
-           (parts * ROUNDS < batches || parts * deal->items < threads || (deal->parts_first && parts < WARP)))
+           (parts * ROUNDS < batches || parts * deal->items < threads || (deal->parts_first && parts < side_by_side)))
         parts *= 2;
 
     deal->parts = parts;
@@ -150,6 +205,18 @@ static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours
     deal->parts = pxe_max(pxe_min(THREADS / deal->tile, batches), 1);
 }
 
+/* Evens out the tiles of lines that have no alignment to lose, and makes a block's loads of a narrow line end with a
+ * cache line. */
+static void trim_block(pxe_deal *deal, const pxe_task *task)
+{
+    if (deal->parts_first || rounds_of(deal, 1) <= ROUNDS) return;
+    if (deal->variant == &task->cell->skewed) {
+        deal->tile = pxe_ceil_div(deal->items, pxe_ceil_div(deal->items, deal->tile));
+        deal->parts = THREADS / deal->tile;
+    }
+    if (deal->parts > WARP) deal->parts -= deal->parts % LINE_VECTORS;
+}
+
 static void force_block(pxe_deal *deal, int32_t strategy)
 {
     deal->parts = strategy == PTXELEM_STRATEGY_THREAD ? 1 : strategy == PTXELEM_STRATEGY_BLOCK ? THREADS : WARP;
@@ -157,11 +224,6 @@ static void force_block(pxe_deal *deal, int32_t strategy)
 }
 
 /* ---- Splitting ---- */
-
-static int64_t rounds_of(const pxe_deal *deal, int64_t splits)
-{
-    return pxe_ceil_div(deal->steps, splits * deal->parts * deal->variant->depth);
-}
 
 /* A wave is bound by latency when it has few blocks and by bandwidth when it has many, with a soft knee between. */
 static double wave_cost(int64_t rounds, double bandwidth_ns)
@@ -174,8 +236,7 @@ static double split_cost(const pxe_sink *sink, const pxe_task *task, const pxe_d
 {
     int64_t rounds = rounds_of(deal, splits), resident = resident_blocks(sink, deal);
     int64_t blocks = pxe_ceil_div(deal->items, deal->tile) * splits, full_waves = (blocks - 1) / resident;
-    double bytes = (double)(element_size(task) * deal->variant->lanes * deal->steps * deal->items);
-    if (pxe_task_is_paired(task)) bytes *= 2;
+    double bytes = (double)(bytes_per_index(task) * deal->variant->lanes * deal->steps * deal->items);
     double block_ns = bytes / (double)blocks / (BYTES_PER_NS * sink->device->multiprocessors);
     return (double)full_waves * wave_cost(rounds, block_ns * (double)resident) +
            wave_cost(rounds, block_ns * (double)(blocks - full_waves * resident)) +
@@ -193,19 +254,26 @@ static double merge_cost(const pxe_sink *sink, const pxe_task *task, pxe_partial
 static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, pxe_partials partials)
 {
     int64_t rounds = rounds_of(deal, 1), tiles = pxe_ceil_div(deal->items, deal->tile);
-    if (rounds <= 1) return;
+    if (rounds <= 1 || is_gathered_tiny(sink, task, deal)) return;
     double best = split_cost(sink, task, deal, 1) + (partials.unsplit ? merge_cost(sink, task, partials, 1) : 0);
 
+    /* Clusters cannot fill every multiprocessor, so they take half of the room at most. */
+    int64_t resident = resident_blocks(sink, deal),
+            largest_cluster = pxe_min(resident / 2 / tiles, PXE_REDUCE_MAX_CLUSTER);
     bool has_clusters = deal->variant == &task->cell->rows && deal->parts == THREADS && !partials.unsplit &&
                         pxe_can_cluster(sink, deal->variant->kernel);
-    for (int64_t splits = 2; has_clusters && splits <= PXE_REDUCE_MAX_CLUSTER; splits *= 2) {
+    for (int64_t splits = 2; has_clusters && splits <= largest_cluster; splits *= 2) {
         double cost = split_cost(sink, task, deal, splits) + CLUSTER_NS;
         if (cost < best) best = cost, deal->splits = splits, deal->clustered = true;
     }
-    for (int64_t waves = 1; waves <= MOST_WAVES; waves *= 2) {
-        int64_t splits = pxe_min(waves * resident_blocks(sink, deal) / tiles, partials.most_splits);
+    int64_t fewest_blocks = is_prefetched_whole(sink, task, deal) ? resident / 2 : resident;
+    int64_t most_blocks = fewest_blocks < resident ? fewest_blocks : MOST_WAVES * resident;
+    for (int64_t blocks = fewest_blocks; blocks <= most_blocks; blocks *= 2) {
+        int64_t splits = pxe_min(blocks / tiles, partials.most_splits);
         if (splits < 2) continue;
         splits = pxe_ceil_div(rounds, pxe_ceil_div(rounds, splits)); /* none is left without work */
+        /* A block with a vector of results to each thread takes long to merge them. */
+        if (blocks > resident && deal->width > 1 && rounds_of(deal, splits) < ROUNDS) break;
         double cost = split_cost(sink, task, deal, splits) + merge_cost(sink, task, partials, splits);
         if (cost < best) best = cost, deal->splits = splits, deal->clustered = false;
         if (splits == rounds) break;
@@ -228,8 +296,10 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
     if (strategy == PTXELEM_STRATEGY_AUTO) {
         int64_t line = deal.width > 1 ? pxe_ceil_div(deal.width, deal.variant->lanes) : task->kept.extents[0];
         int64_t widest = is_under(sink, task, MODEST_BYTES) ? NARROW_TILE : WIDE_TILE;
-        if (deal.variant == &task->cell->gather) widest = WIDE_TILE;
+        if (deal.variant == &task->cell->gather)
+            widest = is_gathered_tiny(sink, task, &deal) ? tiny_tile(task) : WIDE_TILE;
         shape_block(&deal, sink, deal.parts_first ? 1 : pxe_min(line, widest));
+        trim_block(&deal, task);
     } else {
         force_block(&deal, strategy);
     }
@@ -237,6 +307,7 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
         choose_splits(&deal, sink, task, partials);
     deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
     if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
+    deal.prefetched = is_prefetched_whole(sink, task, &deal) ? deal.chunk : deal.parts * deal.variant->depth;
     return deal;
 }
 

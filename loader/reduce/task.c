@@ -39,6 +39,7 @@ static void describe_runs(pxe_reduce_arguments *arguments, const pxe_task *task,
         .by_steps = pxe_divisor_for(deal->run_steps),
         .whole_from = !pxe_task_is_aligned(task, 0, 1, lanes * reduced->operands[PXE_X].size),
         .whole_to = reduced->rank == 1 ? (uint32_t)(length / lanes) : 0,
+        .prefetched = (uint32_t)deal->prefetched,
         .cluster = deal->clustered ? (uint32_t)deal->splits : 1,
     };
 
@@ -64,14 +65,6 @@ static pxe_reduce_columns describe_columns(const pxe_deal *deal)
         .pitch = (uint32_t)(deal->tile | (deal->parts <= PXE_REDUCE_SPARE_ITEMS)), /* odd, if there is room */
         .team_bits = (uint32_t)(63 - __builtin_clzll((uint64_t)team)),
     };
-}
-
-/* A tile is a whole number of indices of the last kept axis, and its elements end before the next tile starts. */
-static uint32_t stretch_bytes(const pxe_task *task, const pxe_deal *deal)
-{
-    const pxe_strides *x = &task->kept.operands[PXE_X];
-    int last = task->kept.rank - 1;
-    return (uint32_t)(deal->tile / (deal->items / task->kept.extents[last]) * x->strides[last] * x->size);
 }
 
 ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_deal *deal,
@@ -106,7 +99,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
     } else {
         if (deal->variant != &task->cell->merge) describe_reduced(&arguments, &task->reduced);
         if (deal->variant == &task->cell->staged)
-            arguments.stretch_bytes = stretch_bytes(task, deal);
+            arguments.stretch_bytes = (uint32_t)deal->stretch_bytes;
         else
             arguments.columns = describe_columns(deal);
     }

@@ -23,10 +23,12 @@ pxe_reduce_partner pxe_task_partner(const pxe_task *task);
 typedef struct {
     const pxe_reduce_variant *variant;
     int64_t items, steps, tile, parts, splits, chunk;
-    int64_t run_steps; /* rows: the steps of one run */
-    int64_t width;     /* columns: the results over which x is contiguous */
-    bool parts_first;  /* neighbouring threads share an item */
-    bool clustered;    /* the splits of a tile are a cluster, and leave no partial states */
+    int64_t run_steps;     /* rows: the steps of one run */
+    int64_t prefetched;    /* rows: the steps that a block asks for while it waits */
+    int64_t stretch_bytes; /* staged: from one tile's first element to the next's */
+    int64_t width;         /* columns: the results over which x is contiguous */
+    bool parts_first;      /* neighbouring threads share an item */
+    bool clustered;        /* the splits of a tile are a cluster, and leave no partial states */
 } pxe_deal;
 
 /* What a task may leave in scratch. */

@@ -18,6 +18,7 @@ TEST_LOOP(every_kernel, CELLS)
     for (int portable = 0; portable < 2; portable++) {
         trial t = {(routine)(_i / TYPES), types[_i % TYPES], 203, {.inc = 1}, {.inc = 1}, .options.portable = portable};
         t.device_scalars = t.wide = portable;
+        if (t.routine > ROT) t.options.strategy = PTXELEM_STRATEGY_WARP; /* the plan would gather so few elements */
         run_on(t.routine <= ROT ? "flat" : "rows", &t);
 
         t.x.inc = -2;
@@ -64,7 +65,8 @@ TEST_LOOP(dot_reads_only_its_vectors, TYPES)
     for (int64_t offset = 0; offset < lanes; offset++) {
         for (int64_t extra = 0; extra < lanes; extra++) {
             placement place = {extra % 2 ? -1 : 1, offset, false};
-            run_on("rows", &(trial){DOTC, types[_i], 4 * lanes + extra, place, place, .wide = true});
+            run_on("rows", &(trial){DOTC, types[_i], 4 * lanes + extra, place, place, .wide = true,
+                                    .options.strategy = PTXELEM_STRATEGY_WARP});
         }
     }
 }

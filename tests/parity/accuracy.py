@@ -14,7 +14,7 @@ TYPES = ("f16", "bf16", "f32")  # f64 would need a wider reference
 SAMPLES = 1 << 20
 SAMPLING_NOISE = 1.05  # between the worst errors of two equally good methods
 SUM_ELEMENTS = 1 << 30
-SUM_TRIALS = 16
+SUM_TRIALS = 256
 
 
 def errors(problem, library, tensors, exact):
@@ -53,7 +53,7 @@ def check_long_sum(op, library):
             trials.append([value.item() for value in (*errors(problem, library, tensors, exact), exact)])
         ours, theirs, typical = torch.tensor(trials, dtype=torch.float64).square().mean(0).sqrt()
         ours, theirs = (float(error / ulp(typical, torch.float32)) for error in (ours, theirs))
-        if not ours <= max(theirs * 1.5, 0.5):  # 16 trials tell root mean squares apart no better than this
+        if not ours <= theirs:
             raise MismatchError(f"{name} values: {ours:.2f} ulps off, but PyTorch is {theirs:.2f} off")
         figures.append(f"2^30 {name} (rms) {ours:.2f}/{theirs:.2f}")
     return "  ".join(figures)

@@ -47,6 +47,17 @@ TEST_LOOP(special_values, OPERATIONS)
 }
 END_TEST
 
+TEST_LOOP(a_zero_keeps_its_sign, 2)
+{
+    for (ptxelem_dtype dtype = PTXELEM_F16; dtype <= PTXELEM_F64; dtype++) {
+        trial t = {_i ? MAX_INDEXED : MIN_INDEXED, dtype, .zero_wins = true};
+        run_kernels(t);
+        t.x = (layout){"rkr", .shape = {5, 30, 21}, .offset = 1};
+        for (t.options.strategy = 0; t.options.strategy <= PTXELEM_STRATEGY_SPLIT; t.options.strategy++) run_trial(&t);
+    }
+}
+END_TEST
+
 TEST_LOOP_IF(clusters, OPERATIONS, test_on_gpu() && device_facts().has_clusters, "needs a GPU with clusters")
 {
     for (ptxelem_dtype dtype = PTXELEM_F16; dtype <= PTXELEM_MASK; dtype++) {

@@ -78,7 +78,7 @@ TEST_LOOP(short_results, COUNT(probes))
     trial t = probes[_i];
     int64_t lanes = lanes_of(&t);
     for (int64_t length = 1; length < 2 * lanes && length < 10; length += 1 + length / 5)
-        run_layout(length > 1 ? "staged" : NULL, t, (layout){"kr", .shape = {700 + length, length}, .offset = length});
+        run_layout("staged", t, (layout){"kr", .shape = {700 + length, length}, .offset = length});
     run_layout("staged", t, (layout){"krk", .shape = {300, 5, 3}, .offset = 1});
     if (lanes > 1) run_layout("staged", t, (layout){"kr", .shape = {600, 7 * lanes + 1}});
 
@@ -88,11 +88,38 @@ TEST_LOOP(short_results, COUNT(probes))
 }
 END_TEST
 
+/* The last probe has one element to a vector anyway. */
+TEST_LOOP(tiny_problems_are_gathered, COUNT(probes) - 1)
+{
+    run_layout("gather", probes[_i], (layout){"krk", .shape = {5, 3, 275}});
+    run_layout("gather", probes[_i], (layout){"rk", .shape = {139, 19}});
+    run_layout("gather", probes[_i], (layout){"r", .shape = {333}, .offset = 1});
+}
+END_TEST
+
+TEST_LOOP(long_columns, COUNT(probes))
+{
+    int64_t lanes = lanes_of(&probes[_i]);
+    if (lanes > 1) run_layout("columns", probes[_i], (layout){"krk", .shape = {3, 4100, lanes > 8 ? 8 : lanes}});
+    run_layout("columns", probes[_i], (layout){"rk", .shape = {3001, 3 * lanes}});
+    run_layout(lanes > 1 ? "skewed" : "columns", probes[_i], (layout){"rk", .shape = {2100, 5 * lanes + 1}});
+}
+END_TEST
+
+TEST_LOOP(short_results_in_another_order, COUNT(probes))
+{
+    trial t = probes[_i];
+    t.scatters = true;
+    run_layout("staged", t, (layout){"kkkr", .shape = {3, 7, 190, lanes_of(&t) > 1 ? 3 : 1}, .offset = 1});
+}
+END_TEST
+
 /* Deferring starts at a size that grows with the GPU, so only a few types are tried. */
 TEST_LOOP(deferred_indices, 2)
 {
     trial t = {.op = _i ? MAX_INDEXED : SUM, .dtype = _i ? PTXELEM_F64 : PTXELEM_F32};
-    int64_t n = device_facts().multiprocessors * lanes_of(&t) * 1024;
+    int64_t multiprocessors = device_facts().multiprocessors;
+    int64_t n = (multiprocessors < 32 ? 32 : multiprocessors) * lanes_of(&t) * 1024; /* too many to gather */
     ck_assert_int_eq(run_layout("columns", t, (layout){"rk", .shape = {n / 12 * 4 + 4, 3}}).launch_count, 2);
     ck_assert_int_eq(run_layout("skewed", t, (layout){"rk", .shape = {n / 12 * 4 + 7, 3}, .offset = 1}).launch_count,
                      3);

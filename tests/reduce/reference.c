@@ -112,7 +112,7 @@ void expect(expectation results[2], operation op, ptxelem_dtype dtype, const lon
     case ALL: y = sum_of(x, n, truth, 0) == n; break;
     case VAR_MEAN: {
         long double mean = sum_of(x, n, itself, 0) / n, squares = sum_of(x, n, square, mean);
-        results[1] = (expectation){isinf(mean) ? NAN : mean, epsilon * fabsl(mean) + drift * sqrtl(squares / n)};
+        results[1] = (expectation){mean, epsilon * fabsl(mean) + drift * sqrtl(squares / n)};
         y = squares / (n - 1), bound = 8 * drift * y; /* the first pivot is an element, and may be an outlier */
         break;
     }

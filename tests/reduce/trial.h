@@ -23,12 +23,14 @@ typedef struct {
     bool scatters;     /* the outputs have random strides */
     bool second_alone; /* the first output is NULL */
     bool specials;     /* some elements are NaN, infinite, zero or the ends of their range */
+    bool zero_wins;    /* for an indexed operation on floats: the best elements are zeros of either sign */
     int repeats;       /* further calls, which must give the same bits */
 } trial;
 
 ptxelem_plan run_trial(const trial *t);
 
-/* As run_trial, and the first kernel's name must end with `variant`. */
+/* As run_trial, and the first kernel's name must end with `variant`. The plan gathers a tiny problem, which is then
+ * run again with a warp to each result, to reach the kernel with vectors. */
 ptxelem_plan run_on(const char *variant, const trial *t);
 
 ptxelem_device device_facts(void);

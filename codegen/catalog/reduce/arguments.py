@@ -48,6 +48,7 @@ RUNS = Record(
         Field("by_steps", DIVISOR),
         Field("whole_from", U32, "steps in this range are whole vectors of the first run"),
         Field("whole_to", U32),
+        Field("prefetched", U32, "steps of the first run that a block asks for while it waits"),
         Field("cluster", U32, "1, or the splits if they form a cluster"),
     ),
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...dtypes import I32, I64, INTEGERS, U32, U64, DType, Kind, Value
+from ...dtypes import F32, F64, I32, I64, INTEGERS, U32, U64, DType, Kind, Value
 
 
 def accumulator(dtype: DType) -> DType:
@@ -81,6 +81,7 @@ class Reduction:
     unpacks: Callable[[DType], bool] = lambda _: True  # otherwise `accumulate` takes the elements from the words
     paired: bool = False  # x has a partner: a second input, of its type and shape
     vectors: bool = False  # it has only the kernels that one result over one axis needs; a paired one must say so
+    merges_in_f64: Callable[[DType], bool] = lambda _: False  # the merge kernel widens a state of f32 registers
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,18 @@ class Cell:
         types = self.op.state(self.dtype) | ({"position": position} if self.op.indexed else {})
         return [Value(f"%{name}{suffix}", dtype) for name, dtype in types.items()]
 
+    def partial_state(self, suffix: str = "") -> list[Value]:
+        return self.state(suffix, U64)
+
+    def merged_state(self, suffix: str = "") -> list[Value]:
+        """As the merge kernel holds it."""
+        wider = {F32: F64} if self.op.merges_in_f64(self.dtype) else {}
+        return [Value(str(value), wider.get(value.dtype, value.dtype)) for value in self.partial_state(suffix)]
+
     @property
     def partial_slot(self) -> int:
         """The bytes that each register takes in a partial state."""
-        return max(value.dtype.size for value in self.state(position=U64))
+        return max(value.dtype.size for value in self.partial_state())
 
     @property
     def partial_bytes(self) -> int:
@@ -123,6 +132,14 @@ class Cell:
         narrow, wide = self.op.result_types(self.dtype)
         results = [Result(Value(f"%result{n}", wide), narrow) for n in range(self.op.results)]
         return results + [Result(Value("%index", I64), I32)] * self.op.indexed
+
+    @property
+    def zero_key(self) -> int | None:
+        """The key that an indexed reduction gives to both zeros of a float type, as ops/argmax.ptx.j2 lays it out."""
+        if not (self.op.indexed and self.dtype.is_float):
+            return None
+        key = key_type(self.dtype)
+        return sign_bit(key) | all_bits(key) >> self.dtype.bits
 
     @property
     def adds(self) -> bool:

@@ -58,6 +58,7 @@ REDUCTIONS = [
             Function("shared_sum", (*REALS, *COMPLEXES, MASK), form="shared"),
         ],
         result_types=lambda dtype: (I64 if dtype.is_mask else dtype, accumulator(dtype)),
+        merges_in_f64=lambda dtype: dtype.part == F32,
     ),
     Reduction(
         "prod",
