@@ -13,12 +13,13 @@ enum { TOTAL, FOLDED, SUMS };
 static ptxelem_status check_operands(pxe_operand *operands, const pxe_loss_group *group, const ptxelem_options *options)
 {
     PXE_TRY(pxe_loss_check_some_output(operands, group->loss + 1));
+    const pxe_operand *x = &operands[group->loss + 1];
+    PXE_TRY(pxe_require(x->tensor, x->name));
     for (int k = 0; k < group->map.argument_count - 1; k++) {
         if (k == group->loss || (!operands[k].tensor && group->map.arguments[k].optional)) continue;
         PXE_TRY(pxe_check_operand(&operands[k], options));
         PXE_TRY(pxe_check_full(&operands[k]));
     }
-    const pxe_operand *x = &operands[group->loss + 1];
     int32_t dtype = x->tensor->dtype;
     if (x->tensor->kind != PTXELEM_MEMORY)
         return pxe_refuse_defect(x->name, (pxe_defect){PXE_BAD_KIND, x->tensor->kind, PTXELEM_MEMORY});

@@ -43,7 +43,7 @@ typedef struct {
 
 /* The bodies of a problem without and with a folded gradient. */
 ptxelem_status pxe_loss_emit(pxe_sink *sink, const void *problem);
-ptxelem_status pxe_loss_emit_folded(pxe_sink *sink, const void *problem);
+ptxelem_status pxe_loss_emit_folded(pxe_sink *sink, const void *context);
 
 /* ---- What the two bodies share ---- */
 
