@@ -20,6 +20,7 @@ _CLOSING_LINE = re.compile(r"(\d+) passed, (\d+) failed, (\d+) skipped")
 _ALWAYS_SIMULATED = {"loader", "sim"}
 _NEVER_SIMULATED = {"differential"}  # it opens the driver and the simulator itself
 _IN_PYTHON = {"codegen"}
+_SUITES_ON_A_GPU = 4  # processes take turns on a GPU, so more only wait for each other
 
 
 class Counts(NamedTuple):
@@ -87,7 +88,7 @@ def main() -> None:
 
     simulated = device.uses_simulator(options.device)
     suites = [describe_suite(name, options, simulated=simulated) for name in options.suites]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if simulated else _SUITES_ON_A_GPU) as workers:
         results = list(workers.map(run, suites))
 
     print()

@@ -138,9 +138,9 @@ PTXELEM_API ptxelem_status ptxelem_multilabel_soft_margin_loss(const ptxelem_ten
 
 /* ---- Connectionist temporal classification ---- */
 
-/* log_probs is [frames, batch, classes] or [frames, classes]. targets is [batch, longest], or all targets in one vector.
- * They and the lengths, one for each sample, are i64 or i32 in device memory. As in PyTorch, the gradient is that of
- * the logits behind log_probs. Takes ZERO_INFINITY and blank = 0. docs/ctc.md has the rules in full. */
+/* log_probs is [frames, batch, classes] or [frames, classes]. targets is [batch, longest], or all targets in one
+ * vector. They and the lengths, one for each sample, are i64 or i32 in device memory. As in PyTorch, the gradient is
+ * that of the logits behind log_probs. Takes ZERO_INFINITY and blank = 0. docs/ctc.md has the rules in full. */
 PTXELEM_API ptxelem_status ptxelem_ctc_loss(const ptxelem_tensor *loss, const ptxelem_tensor *grad,
                                             const ptxelem_tensor *log_probs, const ptxelem_tensor *targets,
                                             const ptxelem_tensor *input_lengths, const ptxelem_tensor *target_lengths,

@@ -26,6 +26,32 @@ static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, 
     return emit_threads(sink, problem->row->flat, &arguments, pxe_ceil_div(count, problem->row->lanes));
 }
 
+/* Whether an input is read an element at a time anyway, by so few threads that most multiprocessors would be idle. */
+static bool is_a_small_gather(const ptxelem_device *device, const pxe_map_problem *problem,
+                              const pxe_map_strided *arguments)
+{
+    if (2 * (int64_t)arguments->count >
+        (int64_t)device->multiprocessors * problem->row->strided->threads * problem->row->lanes)
+        return false;
+    for (int k = 0; k < problem->op->argument_count; k++)
+        if (arguments->walks[k].step != 0 && arguments->walks[k].step != 1) return true;
+    return false;
+}
+
+/* Without vectors, neighbouring threads take neighbouring elements, so that a warp's access touches the fewest sectors.
+ */
+static ptxelem_status emit_spaced(pxe_sink *sink, const pxe_map_problem *problem, pxe_map_strided *arguments)
+{
+    const pxe_kernel *kernel = problem->row->strided;
+    for (pxe_map_walk *walk = arguments->walks; walk < arguments->walks + problem->op->argument_count; walk++)
+        walk->wide_limit = walk->dense_vectors = walk->broadcasts = 0;
+    int64_t one_each = pxe_min(arguments->count, (int64_t)sink->device->multiprocessors * kernel->threads);
+    int64_t threads = pxe_max(one_each, pxe_ceil_div(arguments->count, problem->row->lanes));
+    arguments->spacing = (uint32_t)pxe_round_up(threads, kernel->threads);
+    arguments->lines = (pxe_map_lines){.length = arguments->count};
+    return emit_threads(sink, kernel, arguments, threads);
+}
+
 static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
                                    pxe_map_strided *arguments)
 {
@@ -37,10 +63,12 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     /* Threads follow the first output. If it was left out, it lends its walk to the one that leads in its place. */
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
     bool by_rows = output->step == 1 && output->row >= (uint32_t)(SHORTEST_LINE * lanes);
-    int64_t length = by_rows ? pxe_min(output->row, arguments->count) : arguments->count;
-    bool has_heads = by_rows && !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
-    int64_t head_mask = by_rows ? lanes - 1 : 0;
+    if (!by_rows || is_a_small_gather(sink->device, problem, arguments)) return emit_spaced(sink, problem, arguments);
+
+    int64_t length = pxe_min(output->row, arguments->count), head_mask = lanes - 1;
+    bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
     int64_t slots = pxe_ceil_div(length + (has_heads ? head_mask : 0), lanes);
+    arguments->spacing = 1;
     arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};
     return emit_threads(sink, problem->row->strided, arguments, arguments->count / length * slots);
 }

@@ -4,11 +4,8 @@
 
 #include "map/walk.h"
 
-enum {
-    SEARCHED_ITEMS = 8 * PXE_MAP_MAX_LIST_ITEMS, /* how far down the list to look for items that can share a launch */
-    BLOCKS_PER_SM = 8,
-    MAX_ROUNDS = 4,
-};
+/* How far down the list to look for items that can share a launch. */
+enum { SEARCHED_ITEMS = 8 * PXE_MAP_MAX_LIST_ITEMS };
 
 typedef struct {
     pxe_map_item *items[PXE_MAP_MAX_LIST_ITEMS];
@@ -69,18 +66,6 @@ static uint32_t assign_columns(uint32_t *columns, const group *g, int operand_co
     return record_bytes;
 }
 
-/* Enough vectors for each thread that the launch takes half of the GPU's blocks, while they still keep memory busy. */
-static uint32_t rounds_for(const ptxelem_device *device, const group *g, uint32_t count)
-{
-    const pxe_map_problem *first = &g->items[0]->problem;
-    int64_t elements = 0, tensors = 0;
-    for (uint32_t i = 0; i < count; i++) elements += g->items[i]->problem.operands[first->leader].count;
-    for (int k = 0; k < first->op->argument_count; k++) tensors += pxe_map_is_tensor(&first->sources[k]);
-    int64_t blocks = (int64_t)device->multiprocessors * (tensors > 2 ? BLOCKS_PER_SM / 2 : BLOCKS_PER_SM);
-    return (uint32_t)pxe_min(pxe_ceil_div(elements, blocks * first->row->lanes * first->row->list->threads),
-                             MAX_ROUNDS);
-}
-
 /* Launches as many of the group's items as fit. */
 static ptxelem_status emit_table(pxe_sink *sink, const group *g)
 {
@@ -91,8 +76,8 @@ static ptxelem_status emit_table(pxe_sink *sink, const group *g)
     memcpy(arguments.sources, first->sources, (size_t)operand_count * sizeof *first->sources);
     uint32_t record_bytes = assign_columns(arguments.columns, g, operand_count);
     uint32_t count = (uint32_t)pxe_min(g->count, (row->table_words - 1) * 8 / (record_bytes + 4));
-    uint32_t rounds = rounds_for(sink->device, g, count), per_block = rounds * row->lanes * row->list->threads;
-    arguments.items = (pxe_map_items){count, (uint32_t)pxe_round_up(4 * (int64_t)count, 8), record_bytes, rounds};
+    uint32_t per_block = (uint32_t)row->lanes * row->list->threads;
+    arguments.items = (pxe_map_items){count, (uint32_t)pxe_round_up(4 * (int64_t)count, 8), record_bytes};
 
     char *table = (char *)arguments.table, *record = table + arguments.items.records;
     uint32_t blocks = 0;

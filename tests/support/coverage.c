@@ -16,6 +16,9 @@
 PXE_KERNELS(DECLARE)
 static const pxe_kernel *const kernels[] = {PXE_KERNELS(ADDRESS)};
 
+/* Fewer are compiled sooner than another process can start CUDA. */
+enum { KERNELS_PER_PROCESS = 24 };
+
 static void *launched; /* a search tree of CUfunctions */
 static pthread_mutex_t recording = PTHREAD_MUTEX_INITIALIZER;
 static CUresult (*real_launch)(const CUlaunchConfig *, CUfunction, void **, void **);
@@ -62,7 +65,9 @@ static void warm_share(const char *family, int share, int shares)
 /* In processes, because within one the driver compiles a module at a time. */
 void coverage_warm_up(const char *family)
 {
-    int shares = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    int members = 0, cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    for (int i = 0; i < COUNT(kernels); i++) members += strcmp(kernels[i]->family, family) == 0;
+    int shares = members / KERNELS_PER_PROCESS < cores ? members / KERNELS_PER_PROCESS : cores;
     for (int share = 0; share < shares; share++) {
         if (fork() != 0) continue;
         warm_share(family, share, shares);

@@ -96,6 +96,7 @@ STRIDED = Record(
         _SOURCES,
         Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
         Field("lines", LINES, "how threads are dealt out"),
+        Field("spacing", U32, "1, or the grid's threads if they take single elements in turn and no vectors"),
         Field("tiles", TILES, "how blocks are dealt out"),
         Field("stages", Array(U32, MAX_OPERANDS), "where in shared memory it is staged"),
     ),
@@ -107,7 +108,6 @@ ITEMS = Record(
         Field("count", U32, "in this launch; the table starts with a u32 for each, its first block"),
         Field("records", U32, "where their records start: u32 elements, u32 first block, then a u64 for each column"),
         Field("record_bytes", U32),
-        Field("rounds", U32, "vectors for each thread"),
     ),
 )
 

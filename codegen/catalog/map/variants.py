@@ -49,8 +49,8 @@ def _flat(op: Op, cell: Cell) -> Kernel:
 
 def _strided(op: Op, cell: Cell) -> Kernel:
     struct = arguments(STRIDED)
-    parameters = sources_of(cell, struct) | _walks(cell, struct)
-    launch = f"a thread takes up to {cell.lanes} elements of one line"
+    parameters = sources_of(cell, struct) | _walks(cell, struct) | {"spacing": struct["spacing"]}
+    launch = f"a thread takes up to {cell.lanes} elements of one line, `spacing` apart"
     return _kernel(op, cell, "strided", parameters, launch, "count and every operand's span <= 2^30 elements")
 
 
@@ -77,7 +77,7 @@ def _list(op: Op, cell: Cell) -> Kernel:
     struct = arguments(LIST)
     parameters = sources_of(cell, struct) | {f"{x.name}_column": struct["columns"][x.index] for x in cell.operands}
     parameters |= {"items": struct["items"], "table": struct["table"].first(_table_words(cell))}
-    launch = f"a block works on one item; a thread takes up to {cell.lanes} elements in each round"
+    launch = f"a block works on one item; a thread takes up to {cell.lanes} elements"
     return _kernel(op, cell, "list", parameters, launch, "every tensor is dense; each count <= 2^30")
 
 
