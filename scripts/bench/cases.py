@@ -15,6 +15,7 @@ from .operations.ctc import CTC_CASES
 from .operations.elementwise import Map
 from .operations.pointwise_loss import POINTWISE_LOSS_CASES
 from .operations.reduction import Reduce, Softmax, Topk
+from .operations.row_loss_rows import ROW_LOSS_CASES
 from .problem import Problem
 
 M = 1 << 20
@@ -138,7 +139,7 @@ CASES = [
         "map": MAP,
         "reduce": REDUCE,
         "level12": LEVEL12,
-        "loss": POINTWISE_LOSS_CASES | CTC_CASES,
+        "loss": ROW_LOSS_CASES | POINTWISE_LOSS_CASES | CTC_CASES,
     }.items()
     for name, problem in cases.items()
 ]

@@ -34,7 +34,7 @@ static void cross_entropy(reference_row *r, const formula *f)
 
 static void cosine(reference_row *r, const formula *f)
 {
-    long double product = 0, squares[2] = {1e-12L, 1e-12L};
+    long double product = 0, squares[2] = {1e-12F, 1e-12F};
     for (int64_t i = 0; i < r->n; i++) {
         product += r->x[0][i] * r->x[1][i];
         for (int k = 0; k < 2; k++) squares[k] += r->x[k][i] * r->x[k][i];
