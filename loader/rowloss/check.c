@@ -138,7 +138,7 @@ static ptxelem_status check_operands(pxe_operand *operands, pxe_rowloss_problem 
 }
 
 /* A gradient that is not wanted has a stand-in, which is never written. The classes keep their order. */
-static void lay_out(pxe_rowloss_problem *p)
+void pxe_rowloss_lay_out(pxe_rowloss_problem *p)
 {
     const pxe_rowloss_call *call = p->call;
     pxe_softmax_problem *walk = &p->walk;
@@ -205,7 +205,7 @@ static ptxelem_status run(const pxe_rowloss_kind *kind, const pxe_rowloss_call *
     int type = call->inputs[0]->dtype - PTXELEM_F16;
     p.cell = &kernels[type];
     p.count = kind->counters && given->reduction == PTXELEM_LOSS_MEAN ? kind->counters[type].count : NULL;
-    if (p.rows) lay_out(&p);
+    if (p.rows) pxe_rowloss_lay_out(&p);
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = operands,

@@ -3,9 +3,8 @@
 
 enum {
     WARP = 32,
-    WARP_CLASSES = 256, /* a warp takes a row of up to this many, */
-    BUSY_WARPS = 8, /* if there are this many rows for each SM, or a row has no more classes than a warp has lanes */
-    SHARED_BLOCKS = 64, /* for each SM, at most */
+    THREAD_CLASSES = 4, /* at most, unless a team is the whole block */
+    SHARED_BLOCKS = 16, /* for each SM, at most */
     SCRATCH_BLOCKS = 2, /* likewise, when each needs scratch */
 };
 
@@ -15,12 +14,15 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     pxe_sink *sink = e->sink;
     const pxe_kernel *kernel = e->problem->cell->pairs;
     int64_t rows = pxe_layout_count(piece), classes = e->problem->classes, sms = sink->device->multiprocessors;
-    bool by_warps = classes <= WARP || (classes <= WARP_CLASSES && rows >= BUSY_WARPS * sms);
-    int64_t teams = by_warps ? kernel->threads / WARP : 1, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 16);
+    int64_t members = WARP;
+    while (members < pxe_min(classes, kernel->threads) &&
+           (members * THREAD_CLASSES < classes || rows * members < sms * kernel->threads))
+        members *= 2;
+    int64_t teams = kernel->threads / members, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 16);
     int64_t blocks = pxe_min(pxe_ceil_div(rows, teams), SHARED_BLOCKS * sms);
-    int64_t shared_bytes = PXE_SOFTMAX_LADDER_BYTES + teams * bytes;
+    int64_t shared_bytes = PXE_ROWLOSS_LADDER_BYTES + teams * bytes;
     uintptr_t tables = 0;
-    sink->strategy = by_warps ? PTXELEM_STRATEGY_WARP : PTXELEM_STRATEGY_BLOCK;
+    sink->strategy = members == WARP ? PTXELEM_STRATEGY_WARP : PTXELEM_STRATEGY_BLOCK;
 
     if (shared_bytes > sink->device->shared_bytes_per_block) {
         bytes = pxe_round_up(bytes, PXE_SCRATCH_ALIGNMENT);
@@ -29,9 +31,9 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
         int64_t affordable = (int64_t)(left / ((size_t)bytes + sum_bytes));
         blocks = pxe_max(pxe_min(pxe_min(blocks, SCRATCH_BLOCKS * sms), affordable), 1);
         tables = pxe_scratch(sink, (size_t)(blocks * bytes));
-        shared_bytes = PXE_SOFTMAX_LADDER_BYTES;
+        shared_bytes = PXE_ROWLOSS_LADDER_BYTES;
     }
-    e->arguments.tables = (pxe_rowloss_tables){tables, (uint64_t)bytes, (uint32_t)(kernel->threads / teams)};
+    e->arguments.tables = (pxe_rowloss_tables){tables, (uint64_t)bytes, (uint32_t)members};
     return pxe_rowloss_launch(e, piece, kernel, blocks, shared_bytes);
 }
 

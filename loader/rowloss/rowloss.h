@@ -65,6 +65,9 @@ struct pxe_rowloss_problem {
     pxe_softmax_problem walk; /* after the tensors, `kept` has the targets, the incoming gradient and the losses */
 };
 
+/* Fills in `walk` from the call, which has at least one row. */
+void pxe_rowloss_lay_out(pxe_rowloss_problem *p);
+
 /* The bodies. */
 ptxelem_status pxe_rowloss_emit_walks(pxe_sink *sink, const void *problem);
 ptxelem_status pxe_rowloss_emit_picks(pxe_sink *sink, const void *problem);

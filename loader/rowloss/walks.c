@@ -1,4 +1,5 @@
 /* The losses that run on the kernels of softmax, which also chooses among those. */
+#include "map/map.h"
 #include "rowloss/emit.h"
 #include "softmax/choose.h"
 
@@ -36,9 +37,36 @@ static ptxelem_status emit_piece(const pxe_layout *rows, void *context)
     return pxe_rowloss_close_total(e, partials);
 }
 
-ptxelem_status pxe_rowloss_emit_walks(pxe_sink *sink, const void *problem)
+static ptxelem_status emit_laid_out(pxe_sink *sink, const pxe_rowloss_problem *problem)
 {
     pxe_rowloss_emitter e;
     PXE_TRY(pxe_rowloss_start(&e, sink, problem));
     return pxe_rowloss_visit(&e, &e.problem->walk.kept, emit_piece);
+}
+
+static bool is_free(const pxe_rowloss_problem *p, const ptxelem_tensor *gradient)
+{
+    for (int k = 0; k < p->kind->input_count && gradient; k++)
+        if (gradient->data && gradient->data == p->call->inputs[k]->data) return false;
+    return gradient;
+}
+
+/* An input that runs another way than the gradients is first copied into its own, which costs less than reading across
+ * memory would. */
+ptxelem_status pxe_rowloss_emit_walks(pxe_sink *sink, const void *problem)
+{
+    const pxe_rowloss_problem *given = problem;
+    unsigned turned = pxe_softmax_choose_turned(sink, &given->walk) >> given->walk.output_count;
+    if (!turned) return emit_laid_out(sink, given);
+
+    pxe_rowloss_problem p = *given;
+    pxe_rowloss_call call = *given->call;
+    for (int k = 0; k < p.kind->gradient_count; k++) {
+        if (!(turned >> k & 1) || !is_free(given, call.gradients[k])) continue;
+        PXE_TRY(pxe_map_emit_copy(sink, call.gradients[k], call.inputs[k]));
+        call.inputs[k] = call.gradients[k];
+    }
+    p.call = &call;
+    pxe_rowloss_lay_out(&p);
+    return emit_laid_out(sink, &p);
 }

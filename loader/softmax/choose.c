@@ -17,6 +17,10 @@ enum {
     RESERVED_BYTES = 1024,  /* of shared memory, which the driver takes for each block */
     SHORTEST_RAGGED = 48,   /* elements: a shorter row with a head or a tail is mostly those */
 
+    /* Contiguous rows that are not mapped */
+    STREAM_BATCHES = 4, /* for each thread, to spread its fixed costs */
+    STREAM_BLOCKS = 3,  /* for each SM, at least */
+
     /* Short rows that lie end to end */
     TILE_BYTES = 16 * 1024, /* of all tensors, if a row for each thread is less */
     MAX_TILE_BYTES = 47 * 1024,
@@ -156,6 +160,19 @@ static bool share_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_b
     return has_scratch_for(f, parts);
 }
 
+/* With nothing to map, a row passes through in batches, and a smaller team can take it whatever its length. */
+static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_bytes)
+{
+    int64_t batch = 2 * THREAD_BYTES / choice->variant->input_bytes, blocks = STREAM_BLOCKS * f->busy_blocks;
+    int64_t members =
+        team_of(pxe_max(row_bytes / (2 * THREAD_BYTES * STREAM_BATCHES), pxe_min(choice->members, WARP / 2)));
+    while (members < choice->members && blocks_for(f->rows, members) < blocks) members *= 2;
+    if (f->problem->maps || f->least_parts > 1 || blocks_for(f->rows, members) < blocks) return false;
+    choice->members = members;
+    choice->batch = pxe_min(batch, pxe_softmax_rounds(choice, f->length / choice->variant->lanes));
+    return true;
+}
+
 static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->rows;
@@ -170,6 +187,7 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
     *choice = (pxe_softmax_choice){variant, f->forced_members ? f->forced_members : members, .parts = 1};
 
     if (f->forced_members) return (!is_ragged || choice->members >= fewest) && fits_on_chip(choice, f);
+    if (stream_rows(choice, f, row_bytes)) return true;
     return (row_bytes <= PART_BYTES && f->least_parts == 1) || share_rows(choice, f, row_bytes);
 }
 

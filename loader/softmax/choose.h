@@ -11,6 +11,7 @@ typedef struct {
     int64_t parts;     /* blocks that share a row, or each piece of a row that is past PXE_INDEX_LIMIT */
     bool clustered;    /* they are a cluster; otherwise their states pass through scratch */
     int64_t tile_rows; /* for the tiles kernel */
+    int64_t batch;     /* if not 0, the rows kernel stages only this many vectors for each thread at a time */
 } pxe_softmax_choice;
 
 /* The inputs that are worth copying into the output's order first: bit k stands for tensor k. */
@@ -54,10 +55,15 @@ static inline int64_t pxe_softmax_rounds(const pxe_softmax_choice *choice, int64
     return pxe_ceil_div(count, choice->parts * choice->members);
 }
 
+static inline int64_t pxe_softmax_staged_rounds(const pxe_softmax_choice *choice, int64_t count)
+{
+    return choice->batch ? choice->batch : pxe_softmax_rounds(choice, count);
+}
+
 /* Dynamic shared memory of the rows kernel, for rows of `length` elements. */
 static inline int64_t pxe_softmax_staged_bytes(const pxe_softmax_choice *choice, int64_t length)
 {
-    int64_t rounds = pxe_softmax_rounds(choice, length / choice->variant->lanes);
+    int64_t rounds = pxe_softmax_staged_rounds(choice, length / choice->variant->lanes);
     return PXE_SOFTMAX_LADDER_BYTES + rounds * choice->variant->input_bytes * PXE_SOFTMAX_THREADS;
 }
 

@@ -41,6 +41,7 @@ static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, i
         .parts = (uint32_t)choice->parts,
         .by_parts = pxe_divisor_for(choice->parts),
         .part_length = (uint32_t)(pxe_softmax_rounds(choice, count) * choice->members),
+        .batch = (uint32_t)pxe_softmax_staged_rounds(choice, count),
         .cluster = choice->clustered ? (uint32_t)choice->parts : 1,
     };
     int64_t blocks = pxe_ceil_div(e->arguments->rows.count, block_rows) * choice->parts;

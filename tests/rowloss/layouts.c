@@ -75,6 +75,35 @@ TEST_LOOP(long_rows, 2 * FORMULAS)
     ck_assert(!has_strategies(p.f.kind) || plan.strategy == PTXELEM_STRATEGY_SPLIT);
 }
 
+/* With no gradient to write, many rows pass through in batches. */
+TEST_LOOP(streamed_rows, test_on_gpu() ? 2 : 9)
+{
+    enum { BLOCK_ROWS = 16 };
+    static const int formulas[] = {1, 4, 2, 3, 5, 8, 9, 10, 13};
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    int64_t blocks = (int64_t)3 * device.multiprocessors;
+    problem p = problem_of(formulas[_i] * TYPES + (_i == 2 ? 3 : _i == 3 ? 1 : 2), blocks * BLOCK_ROWS + 1, 701, 1);
+    p.unwanted = ~1U;
+    p.reduction = PTXELEM_LOSS_NONE;
+    p.offset = _i % 2;
+    ck_assert_int_eq(check_problem(&p).launches[0].grid[0], blocks + 1);
+}
+
+TEST_LOOP(a_transposed_input_is_copied_into_its_gradient, 2)
+{
+    enum { ROWS = 512, CLASSES = 513 };
+    problem p = problem_of((_i ? 4 : 1) * TYPES + 1, ROWS, CLASSES, 1);
+    trial t = trial_make(&p);
+    t.inputs[_i].view.strides[0] = 1;
+    t.inputs[_i].view.strides[1] = ROWS;
+    ptxelem_plan plan;
+    OK(trial_call(&t, &(ptxelem_options){.plan_only = &plan}));
+    ck_assert(plan_has(&plan, "tiled") && plan_has(&plan, "rows"));
+    trial_check(&t);
+    trial_free(&t);
+}
+
 TEST_LOOP(any_workspace_from_the_minimum_will_do, 3)
 {
     problem p = problem_of((int[]){2, 4, 12}[_i] * TYPES + 2, 3, _i == 2 ? 12000 : 32000, 1);

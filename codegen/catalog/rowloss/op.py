@@ -11,6 +11,8 @@ from ..softmax.op import Op
 class Loss(Op):
     """templates/rowloss/steps.ptx.j2 lists the macros that `module` has for it."""
 
+    is_scaled: bool = False
+    may_skip_map: bool = True
     module: str = ""  # in templates/rowloss/ops
     variants: tuple[str, ...] = ("rows", "strided")
     steps: tuple[str, ...] = ("term", "prepare", "loss", "result")

@@ -9,12 +9,15 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from ..softmax.op import Cell, Op
-from ..softmax.skeletons import AREA_BYTES, LADDER_BYTES, THREADS, Skeletons, Variant, usual_slots
+from ..softmax.skeletons import THREADS, Skeletons, Variant, usual_slots
 from .arguments import ARGUMENTS, ROW_OPERANDS
 from .op import Loss
 
 COUNT_DEPTH = 8  # targets that a thread has in flight
 COLUMN_SLOTS = 24  # one thread holds the classes of a usual segmentation, and shares no state
+PAIRS_THREADS = 1024
+PAIRS_AREA_BYTES = PAIRS_THREADS // 32 * 16  # two values for each warp
+PAIRS_LADDER_BYTES = 3 * PAIRS_AREA_BYTES
 TABLE_BYTES = 20  # for each class: its value, a label, a mark and a count
 
 _STRUCT = arguments(ARGUMENTS)
@@ -94,10 +97,10 @@ def _pairs(op: Loss, dtype: DType) -> Variant:
         formula=op.formula,
         template="rowloss/pairs.ptx.j2",
         signature=_with_parameter(cell, "tables"),
-        threads=THREADS,
-        launch=f"teams take rows in turn; dynamic shared memory is {LADDER_BYTES} bytes, and any tables",
+        threads=PAIRS_THREADS,
+        launch=f"teams take rows in turn; dynamic shared memory is {PAIRS_LADDER_BYTES} bytes, and any tables",
         requires=f"at most 2^30 rows; a team's tables are aligned to 8 and have {TABLE_BYTES} bytes for each class",
-        context={"cell": cell, "ladder_bytes": LADDER_BYTES, "area_bytes": AREA_BYTES},
+        context={"cell": cell, "ladder_bytes": PAIRS_LADDER_BYTES, "area_bytes": PAIRS_AREA_BYTES},
         macros=_macros(op),
         large_shared=True,
     )
@@ -122,5 +125,9 @@ def _unit(op: Loss) -> Unit:
 
 
 def family(ops: Sequence[Loss]) -> Family:
-    constants = {"PXE_ROWLOSS_COUNT_ROWS": THREADS * COUNT_DEPTH, "PXE_ROWLOSS_TABLE_BYTES": TABLE_BYTES}
+    constants = {
+        "PXE_ROWLOSS_COUNT_ROWS": THREADS * COUNT_DEPTH,
+        "PXE_ROWLOSS_TABLE_BYTES": TABLE_BYTES,
+        "PXE_ROWLOSS_LADDER_BYTES": PAIRS_LADDER_BYTES,
+    }
     return Family("rowloss", [_unit(op) for op in ops], [ARGUMENTS], constants)

@@ -24,6 +24,7 @@ TEAM = Record(
         Field("parts", U32, "neighbouring blocks that share a row"),
         Field("by_parts", DIVISOR),
         Field("part_length", U32, "vectors or strips in a part"),
+        Field("batch", U32, "vectors that a thread stages at a time: all, unless nothing is mapped"),
         Field("cluster", U32, "the same as parts if those blocks are a cluster, or else 1"),
     ),
 )

@@ -20,6 +20,8 @@ class Op:
     sums: tuple[str, ...] = ("total",)  # every element adds a term to each. The first is measured from the peak.
     carried: tuple[str, ...] = ()  # merged like the sums, but 0 in all threads but one
     derived: tuple[str, ...] = ("factor", "offset")  # made once the state is known
+    is_scaled: bool = True  # otherwise a logit is the input itself
+    may_skip_map: bool = False  # a call may want nothing but what follows from the state
 
     @property
     def types(self) -> list[tuple[DType, DType]]:
