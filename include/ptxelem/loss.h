@@ -94,14 +94,15 @@ PTXELEM_API ptxelem_status ptxelem_hinge_embedding_loss(const ptxelem_tensor *lo
                                                         const ptxelem_loss_params *params,
                                                         const ptxelem_options *options);
 
-/* ---- Per row. Class indices are i64 or i32, and one out of range makes its row's loss and gradient NaN. ---- */
+/* ---- Per row: along class_axis where a loss takes that, and otherwise the last axis. Class indices are i64 or i32,
+ * and one out of range makes its row's loss and gradient NaN. docs/row-losses.md has the shapes and types. ---- */
 
 /* -weight[t]*x[t]. Takes weight, ignore_index = -100 and class_axis = 1, or 0 for a single row. */
 PTXELEM_API ptxelem_status ptxelem_nll_loss(const ptxelem_tensor *loss, const ptxelem_tensor *dx,
                                             const ptxelem_tensor *x, const ptxelem_tensor *targets,
                                             const ptxelem_loss_params *params, const ptxelem_options *options);
 /* The nll of log_softmax(logits). Targets are class indices, or probabilities with the shape of the logits. Takes what
- * nll takes, and label_smoothing = 0. */
+ * nll takes, and label_smoothing = 0; with probabilities, no ignore_index. */
 PTXELEM_API ptxelem_status ptxelem_cross_entropy(const ptxelem_tensor *loss, const ptxelem_tensor *grad,
                                                  const ptxelem_tensor *logits, const ptxelem_tensor *targets,
                                                  const ptxelem_loss_params *params, const ptxelem_options *options);

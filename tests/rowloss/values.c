@@ -7,9 +7,10 @@ enum { F32 = PTXELEM_F32 - PTXELEM_F16, F64 = PTXELEM_F64 - PTXELEM_F16, PLAIN =
 
 #define NEAR(got, wanted) ck_assert_ldouble_eq_tol(got, wanted, 1e-6L)
 
-static void set_all(test_tensor *x, const long double *values)
+static void set_all(test_tensor *x, int count, const long double *values)
 {
-    for (int64_t i = 0; i < x->count; i++) set_element(x, i, values[i]);
+    ck_assert_int_eq(x->count, count);
+    for (int i = 0; i < count; i++) set_element(x, i, values[i]);
 }
 
 static void fill(test_tensor *x, long double value)
@@ -93,8 +94,8 @@ TEST(smoothing_leaves_out_ignored_rows)
     problem p = problem_of(PLAIN + F32, 2, 2, 1);
     p.f.smoothing = 0.2;
     trial t = trial_make(&p);
-    set_all(&t.inputs[0], (long double[]){0, logl(3), 50, -50});
-    set_all(&t.targets, (long double[]){1, IGNORED});
+    set_all(&t.inputs[0], 4, (long double[]){0, logl(3), 50, -50});
+    set_all(&t.targets, 2, (long double[]){1, IGNORED});
     trial_check(&t);
     NEAR(element(&t.loss, 0), 0.397543L);
     trial_free(&t);
@@ -108,7 +109,7 @@ TEST(each_row_has_its_own_incoming_gradient)
     trial t = trial_make(&p);
     fill(&t.inputs[0], 0);
     fill(&t.targets, 0);
-    set_all(&t.incoming, (long double[]){0, 2});
+    set_all(&t.incoming, 2, (long double[]){0, 2});
     trial_run(&t);
     for (int i = 0; i < 4; i++) ck_assert(element(&t.gradients[0], i) == ((long double[]){0, 0, -1, 1})[i]);
     trial_free(&t);
@@ -172,8 +173,8 @@ TEST(class_axis_and_ignore_index)
 {
     problem p = problem_of(PLAIN + F32, 2, 2, 1);
     trial t = trial_make(&p);
-    set_all(&t.inputs[0], (long double[]){0, logl(3), 0, 0});
-    set_all(&t.targets, (long double[]){0, 1});
+    set_all(&t.inputs[0], 4, (long double[]){0, logl(3), 0, 0});
+    set_all(&t.targets, 2, (long double[]){0, 1});
     trial_run(&t);
     ptxelem_tensor x = ptxelem_reshape(&t.inputs[0].view, 2, (int64_t[]){2, 2});
     ptxelem_tensor row = ptxelem_dense(x.data, PTXELEM_F32, 1, (int64_t[]){2});
