@@ -81,11 +81,11 @@ static bool is_aligned(const facts *f, int k, const pxe_layout *along, int lanes
     return along->operands[k].strides[0] == 1 && (bits & (lanes - 1)) == 0;
 }
 
-/* Every output's rows are contiguous, and its vectors start at the same elements as the first's. */
-static bool has_outputs_in_step(const facts *f, int lanes)
+/* The first `count` tensors have contiguous rows, whose vectors start at the same elements. */
+static bool are_in_step(const facts *f, int count, int lanes)
 {
     const pxe_strides *first = &f->kept->operands[0];
-    for (int k = 0; k < f->problem->output_count; k++) {
+    for (int k = 0; k < count; k++) {
         const pxe_strides *own = &f->kept->operands[k];
         uintptr_t apart =
             own->address + f->reduced->operands[k].address - first->address - f->reduced->operands[0].address;
@@ -168,6 +168,7 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
         team_of(pxe_max(row_bytes / (2 * THREAD_BYTES * STREAM_BATCHES), pxe_min(choice->members, WARP / 2)));
     while (members < choice->members && blocks_for(f->rows, members) < blocks) members *= 2;
     if (f->problem->maps || f->least_parts > 1 || blocks_for(f->rows, members) < blocks) return false;
+    if (!are_in_step(f, f->problem->tensor_count, choice->variant->lanes)) return false;
     choice->members = members;
     choice->batch = pxe_min(batch, pxe_softmax_rounds(choice, f->length / choice->variant->lanes));
     return true;
@@ -176,7 +177,8 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
 static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->rows;
-    if (f->reduced->rank > 1 || !has_outputs_in_step(f, variant->lanes) || is_crossing(f)) return false;
+    if (f->reduced->rank > 1 || !are_in_step(f, f->problem->output_count, variant->lanes) || is_crossing(f))
+        return false;
     bool is_ragged = !is_aligned(f, 0, f->reduced, variant->lanes);
     if (is_ragged && f->length < SHORTEST_RAGGED) return false;
 

@@ -55,7 +55,7 @@ class Skeletons:
             launch=f"a team takes a row in vectors of {cell.lanes}; dynamic shared memory is {LADDER_BYTES} bytes, and "
             f"{cell.input_bytes * THREADS} more for each vector of a thread",
             requires=f"the outputs' rows are contiguous and aligned alike; a team has at least {cell.lanes - 1} "
-            "members, or rows are whole aligned vectors",
+            "members, or rows are whole aligned vectors; several batches need inputs that lie like the outputs",
             context={"cell": cell, "ladder_bytes": LADDER_BYTES, "area_bytes": AREA_BYTES},
             macros=self.macros(cell.op),
             large_shared=True,
