@@ -14,7 +14,8 @@ typedef enum ptxelem_math {
     PTXELEM_MATH_MAX_PERFORMANCE = 2
 } ptxelem_math;
 
-/* What works on one result of a reduction. Elementwise operations have no choice to make, and take only AUTO. */
+/* What works on one result of a reduction. For an elementwise operation that is not dense and aligned, THREAD gives
+ * each thread one element, and BLOCK takes vectors and tiles however small the tensors are. */
 typedef enum ptxelem_strategy {
     PTXELEM_STRATEGY_AUTO = 0,
     PTXELEM_STRATEGY_THREAD = 1,

@@ -273,3 +273,15 @@ ptxelem_status pxe_check_options(const ptxelem_options **options)
                           "the workspace is NULL, but has %zu bytes", given->workspace_bytes);
     return PTXELEM_OK;
 }
+
+ptxelem_status pxe_check_strategy(const ptxelem_options *options, unsigned allowed)
+{
+    static const char *const names[] = {"AUTO", "THREAD", "WARP", "BLOCK", "SPLIT"};
+    if (options->strategy == PTXELEM_STRATEGY_AUTO || allowed >> options->strategy & 1) return PTXELEM_OK;
+    ptxelem_status status =
+        pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", options->strategy, PTXELEM_STRATEGY_AUTO,
+                   "options.strategy is %s, but this operation takes only AUTO", names[options->strategy]);
+    for (size_t strategy = 1; strategy < PXE_COUNT(names); strategy++)
+        if (allowed >> strategy & 1) pxe_explain(", %s", names[strategy]);
+    return status;
+}

@@ -58,4 +58,7 @@ ptxelem_status pxe_run(const pxe_job *job);
 /* Refuses bad options, and replaces NULL with the defaults. */
 ptxelem_status pxe_check_options(const ptxelem_options **options);
 
+/* Refuses a forced strategy unless `allowed` has its bit, 1 << strategy. */
+ptxelem_status pxe_check_strategy(const ptxelem_options *options, unsigned allowed);
+
 #endif

@@ -162,9 +162,7 @@ static ptxelem_status run(pxe_operand *operands, const ptxelem_loss_params *para
     pxe_loss_settings settings;
     pxe_ctc_problem problem = {NULL};
     PXE_TRY(pxe_check_options(&options));
-    if (options->strategy != PTXELEM_STRATEGY_AUTO)
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", options->strategy, PTXELEM_STRATEGY_AUTO,
-                          "options.strategy is %d, but this loss has only the automatic one, 0", options->strategy);
+    PXE_TRY(pxe_check_strategy(options, 0));
     PXE_TRY(pxe_loss_check_params(&settings, params, &takes));
     PXE_TRY(pxe_loss_check_some_output(operands, LOG_PROBS));
     operands[INCOMING].tensor = settings.given->incoming;

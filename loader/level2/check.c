@@ -50,10 +50,7 @@ ptxelem_status pxe_level2_check_matrix(pxe_operand *a, pxe_level2_structure stru
                                        const ptxelem_options **options)
 {
     PXE_TRY(pxe_check_options(options));
-    int32_t strategy = (*options)->strategy;
-    if (strategy != PTXELEM_STRATEGY_AUTO)
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", strategy, PTXELEM_STRATEGY_AUTO,
-                          "options.strategy is %d, but BLAS level 2 takes only AUTO", strategy);
+    PXE_TRY(pxe_check_strategy(*options, 0));
     PXE_TRY(check_tensor(a, 2, structure == PXE_LEVEL2_BATCH, *options));
     PXE_TRY(check_type(a, kernels));
     bool is_full = structure == PXE_LEVEL2_BATCH || structure == PXE_LEVEL2_GENERAL;

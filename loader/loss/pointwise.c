@@ -107,7 +107,8 @@ ptxelem_status pxe_loss_pointwise(const pxe_loss_kind *kind, const ptxelem_tenso
         operands[k] = (pxe_operand){tensors[k], group->map.arguments[k].name, .written = k <= group->loss};
 
     pxe_loss_settings settings;
-    PXE_TRY(pxe_map_check_options(&options));
+    PXE_TRY(pxe_check_options(&options));
+    PXE_TRY(pxe_check_strategy(options, 0));
     PXE_TRY(pxe_loss_check_params(&settings, params, &kind->takes));
     PXE_TRY(check_operands(operands, group, options));
     pxe_loss_form form = {(ptxelem_loss_reduction)settings.given->reduction, (ptxelem_dtype)x->tensor->dtype, x};

@@ -2,19 +2,16 @@
 
 #include "map/list.h"
 
-ptxelem_status pxe_map_check_options(const ptxelem_options **options)
+static ptxelem_status check_options(const ptxelem_options **options)
 {
     PXE_TRY(pxe_check_options(options));
-    if ((*options)->strategy == PTXELEM_STRATEGY_AUTO) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", (*options)->strategy, PTXELEM_STRATEGY_AUTO,
-                      "options.strategy is %d, but an elementwise operation has only the automatic one, 0",
-                      (*options)->strategy);
+    return pxe_check_strategy(*options, 1U << PTXELEM_STRATEGY_THREAD | 1U << PTXELEM_STRATEGY_BLOCK);
 }
 
 ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const *tensors, bool has_effect,
                               const ptxelem_options *options)
 {
-    PXE_TRY(pxe_map_check_options(&options));
+    PXE_TRY(check_options(&options));
     pxe_operand operands[PXE_MAP_MAX_OPERANDS];
     pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
     for (int k = 0; k < op->argument_count; k++) operands[k].tensor = tensors[k];
@@ -34,7 +31,7 @@ static ptxelem_status run(const pxe_map_op *op, const ptxelem_tensor *const *ten
 {
     for (int k = 0; k < op->argument_count; k++) {
         if (!tensors[k] || tensors[k]->kind != PTXELEM_LIST) continue;
-        PXE_TRY(pxe_map_check_options(&options));
+        PXE_TRY(check_options(&options));
         return pxe_map_lists(op, tensors, k, options);
     }
     return pxe_map_single(op, tensors, true, options);

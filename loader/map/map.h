@@ -46,9 +46,6 @@ ptxelem_status pxe_map(const pxe_map_op *op, const ptxelem_tensor *const *tensor
 ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const *tensors, bool has_effect,
                               const ptxelem_options *options);
 
-/* As pxe_check_options, and refuses any strategy but the automatic one. */
-ptxelem_status pxe_map_check_options(const ptxelem_options **options);
-
 /* A checked call on single tensors. The caller provides both arrays, with an entry per argument. */
 typedef struct {
     const pxe_map_op *op;

@@ -12,16 +12,15 @@ enum {
     LINE_VECTORS = 8, /* in a cache line */
 
     /* Which kernel. */
-    SHORTEST_RUN_BYTES = 32,  /* for rows */
-    LONGEST_STAGED = 128,     /* bytes of x for each result */
-    FEWEST_STAGED = 512,      /* results */
-    NARROW_BYTES = 64,        /* a shorter run or line is widened by deferring, if the problem is large */
-    SHORTEST_DEFERRED = 64,   /* elements left for each partial state */
-    TINY_WAVES = 2,           /* of threads, within which gathering beats skewed vectors */
-    TINY_BYTES = 1 << 10,     /* of x for each multiprocessor, under which runs with edges may be gathered */
-    SMALL_BYTES = 16 << 10,   /* and under which nothing is deferred */
-    MODEST_BYTES = 64 << 10,  /* and under which narrow tiles are better than a second kernel */
-    CACHED_BYTES = 160 << 10, /* and under which all of x is prefetched, as L2 holds the inputs of two calls */
+    SHORTEST_RUN_BYTES = 32, /* for rows */
+    LONGEST_STAGED = 128,    /* bytes of x for each result */
+    FEWEST_STAGED = 512,     /* results */
+    NARROW_BYTES = 64,       /* a shorter run or line is widened by deferring, if the problem is large */
+    SHORTEST_DEFERRED = 64,  /* elements left for each partial state */
+    TINY_WAVES = 2,          /* of threads, within which gathering beats skewed vectors */
+    TINY_BYTES = 1 << 10,    /* of x for each multiprocessor, under which runs with edges may be gathered */
+    SMALL_BYTES = 16 << 10,  /* and under which nothing is deferred */
+    MODEST_BYTES = 64 << 10, /* and under which narrow tiles are better than a second kernel */
 
     /* The shape of a block. */
     ROUNDS = 4,      /* batches for each thread, where there is a choice and work enough */
@@ -35,6 +34,7 @@ enum {
     ROUND_NS = 650,           /* a batch's loads, when memory is not busy */
     WAVE_NS = 50,             /* starting and ending a wave of blocks */
     ONE_WAVE_TAIL_NS = 80,    /* for each round of a block: how long the last blocks outlast the others */
+    ONE_TILE_TAIL_NS = 300,   /* the same for a single tile, whose many blocks are cheap to merge */
     MANY_WAVES_TAIL_NS = 250, /* the same, when the last ones also start late */
     CLUSTER_NS = 500,
     SECOND_KERNEL_NS = 1000, /* besides its rounds */
@@ -56,12 +56,6 @@ static bool is_under(const pxe_sink *sink, const pxe_task *task, int64_t bytes_p
 static int64_t resident_blocks(const pxe_sink *sink, const pxe_deal *deal)
 {
     return (int64_t)sink->device->multiprocessors * deal->variant->resident;
-}
-
-/* Blocks that take half of the GPU leave room for those of the next call to prefetch theirs. */
-static bool is_prefetched_whole(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
-{
-    return deal->variant == &task->cell->rows && task->reduced.rank == 1 && is_under(sink, task, CACHED_BYTES);
 }
 
 /* ---- Which kernel ---- */
@@ -240,7 +234,9 @@ static double split_cost(const pxe_sink *sink, const pxe_task *task, const pxe_d
     double block_ns = bytes / (double)blocks / (BYTES_PER_NS * sink->device->multiprocessors);
     return (double)full_waves * wave_cost(rounds, block_ns * (double)resident) +
            wave_cost(rounds, block_ns * (double)(blocks - full_waves * resident)) +
-           (double)(rounds * (full_waves ? MANY_WAVES_TAIL_NS : ONE_WAVE_TAIL_NS));
+           (double)(rounds * (full_waves                  ? MANY_WAVES_TAIL_NS
+                              : deal->items <= deal->tile ? ONE_TILE_TAIL_NS
+                                                          : ONE_WAVE_TAIL_NS));
 }
 
 static double merge_cost(const pxe_sink *sink, const pxe_task *task, pxe_partials partials, int64_t splits)
@@ -266,9 +262,7 @@ static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, 
         double cost = split_cost(sink, task, deal, splits) + CLUSTER_NS;
         if (cost < best) best = cost, deal->splits = splits, deal->clustered = true;
     }
-    int64_t fewest_blocks = is_prefetched_whole(sink, task, deal) ? resident / 2 : resident;
-    int64_t most_blocks = fewest_blocks < resident ? fewest_blocks : MOST_WAVES * resident;
-    for (int64_t blocks = fewest_blocks; blocks <= most_blocks; blocks *= 2) {
+    for (int64_t blocks = resident; blocks <= MOST_WAVES * resident; blocks *= 2) {
         int64_t splits = pxe_min(blocks / tiles, partials.most_splits);
         if (splits < 2) continue;
         splits = pxe_ceil_div(rounds, pxe_ceil_div(rounds, splits)); /* none is left without work */
@@ -307,7 +301,7 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
         choose_splits(&deal, sink, task, partials);
     deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
     if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
-    deal.prefetched = is_prefetched_whole(sink, task, &deal) ? deal.chunk : deal.parts * deal.variant->depth;
+    deal.prefetched = deal.parts * deal.variant->depth;
     return deal;
 }
 

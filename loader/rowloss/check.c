@@ -185,9 +185,7 @@ static ptxelem_status run(const pxe_rowloss_kind *kind, const pxe_rowloss_call *
     PXE_TRY(pxe_check_options(&options));
     PXE_TRY(pxe_loss_check_params(&p.settings, call->params, &kind->takes));
     if (kind->adapt) PXE_TRY(kind->adapt(&kernels, &p.settings));
-    if (options->strategy != PTXELEM_STRATEGY_AUTO && !kernels->walks.rows.kernel)
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", options->strategy, PTXELEM_STRATEGY_AUTO,
-                          "options.strategy is %d, but this loss has only the automatic one, 0", options->strategy);
+    if (!kernels->walks.rows.kernel) PXE_TRY(pxe_check_strategy(options, 0));
 
     const ptxelem_loss_params *given = p.settings.given;
     pxe_operand operands[OPERANDS] = {

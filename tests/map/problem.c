@@ -27,7 +27,7 @@ void store_in_order(problem *p, int k, const int *axes)
 
 problem plain_problem(const pxe_map_op *op, const pxe_map_row *row, int rank, const int64_t *shape)
 {
-    problem p = {.op = op, .row = row, .rank = rank};
+    problem p = {.op = op, .row = row, .rank = rank, .strategy = PTXELEM_STRATEGY_BLOCK};
     for (int axis = 0; axis < rank; axis++) p.shape[axis] = shape[axis];
     for (int k = 0; k < op->argument_count; k++) {
         store_in_order(&p, k, NULL);
@@ -182,8 +182,10 @@ static ptxelem_plan plan_and_run(const problem *p, const ptxelem_tensor *views)
     const ptxelem_tensor *arguments[PXE_MAP_MAX_OPERANDS];
     for (int k = 0; k < p->op->argument_count; k++) arguments[k] = p->operands[k].form == LEFT_OUT ? NULL : &views[k];
     ptxelem_plan plan;
-    if (pxe_map(p->op, arguments, &(ptxelem_options){.portable = p->portable, .plan_only = &plan}) ||
-        pxe_map(p->op, arguments, &(ptxelem_options){.portable = p->portable}) || ptxelem_stream_synchronize(NULL)) {
+    if (pxe_map(p->op, arguments,
+                &(ptxelem_options){.strategy = p->strategy, .portable = p->portable, .plan_only = &plan}) ||
+        pxe_map(p->op, arguments, &(ptxelem_options){.strategy = p->strategy, .portable = p->portable}) ||
+        ptxelem_stream_synchronize(NULL)) {
         describe(p);
         ck_abort_msg("%s", ptxelem_last_error()->message);
     }

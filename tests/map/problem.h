@@ -25,7 +25,8 @@ typedef struct {
     int64_t shape[PTXELEM_MAX_RANK];
     operand_plan operands[PXE_MAP_MAX_OPERANDS];
     bool portable;
-    const char *variant; /* if set, the kernel that must be chosen: "flat", "strided" or "tiled" */
+    ptxelem_strategy strategy; /* BLOCK at first, so that small tensors take the paths of large ones */
+    const char *variant;       /* if set, the kernel that must be chosen: "flat", "strided" or "tiled" */
 } problem;
 
 /* Row-major, aligned tensors and immediate scalars. */

@@ -33,6 +33,8 @@ static void check_row(const pxe_map_op *op, const pxe_map_row *row, bool portabl
     misalign(&strided);
     if (op->arguments[op->argument_count - 1].role != PXE_MAP_OUTPUT) vary_form(&strided, op->argument_count - 1);
     check_problem(&strided);
+    strided.strategy = PTXELEM_STRATEGY_THREAD;
+    check_problem(&strided);
 
     if (row->tiled) {
         problem tiled = plain_problem(op, row, 2, (int64_t[]){43, 3 * lanes + 1});

@@ -150,6 +150,7 @@ static problem random_problem(const pxe_map_op *op, int64_t most_elements)
     }
     problem p = plain_problem(op, &op->rows[test_between(0, op->row_count - 1)], rank, shape);
     p.portable = test_between(0, 1);
+    if (test_between(0, 3) == 0) p.strategy = PTXELEM_STRATEGY_AUTO;
     int outputs = 0;
     while (outputs < op->argument_count && op->arguments[outputs].role == PXE_MAP_OUTPUT) outputs++;
     int kept_output = (int)test_between(0, outputs - 1);

@@ -96,7 +96,9 @@ STRIDED = Record(
         _SOURCES,
         Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
         Field("lines", LINES, "how threads are dealt out"),
-        Field("spacing", U32, "1, or the grid's threads if they take single elements in turn and no vectors"),
+        Field(
+            "spacing", U32, "between a thread's indices: 1 for a vector, the grid's threads for none, 0 for one element"
+        ),
         Field("tiles", TILES, "how blocks are dealt out"),
         Field("stages", Array(U32, MAX_OPERANDS), "where in shared memory it is staged"),
     ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
@@ -122,6 +122,11 @@ class Cell:
     @property
     def lanes(self) -> int:
         return self.operands[0].lanes
+
+    @cached_property
+    def one_lane(self) -> Cell:
+        """The same with one element for each thread. Its registers are the first of this cell's."""
+        return replace(self, operands=tuple(replace(operand, lanes=1) for operand in self.operands))
 
     def values_at(self, lane: int) -> list[Value]:
         return [operand.values[0 if operand.is_scalar else lane] for operand in self.operands]
