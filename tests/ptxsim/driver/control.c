@@ -23,6 +23,8 @@ __attribute__((constructor)) static void read_environment(void)
     const char *seed = getenv("PTXSIM_SEED"), *capability = getenv("PTXSIM_CAPABILITY");
     if (seed && *seed) machine.seed = strtoull(seed, NULL, 0);
     if (capability && *capability) pose.capability = (int)strtol(capability, NULL, 10);
+    const char *multiprocessors = getenv("PTXSIM_MULTIPROCESSORS");
+    if (multiprocessors && *multiprocessors) pose.multiprocessors = (int)strtol(multiprocessors, NULL, 10);
 }
 
 static CUresult take_lock(void)
