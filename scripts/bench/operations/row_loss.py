@@ -38,11 +38,15 @@ class Classes(View):
 
 @dataclass(frozen=True)
 class LabelLists(View):
+    """Each list ends with class 0, or PyTorch's gradient on the GPU is a race: its first thread adds the last label's
+    gradient, and with no barrier between, the thread of that class scales it by the incoming one."""
+
     def randomize(self, rows: Tensor) -> None:
         samples, classes = self.shape
         for lists in map(self.over, rows.random_(0, classes)):
-            lengths = torch.randint(MOST_LABELS + 1, (samples, 1), device=rows.device)
-            lists.masked_fill_(torch.arange(classes, device=rows.device) >= lengths, -1)
+            lengths = torch.randint(min(MOST_LABELS, classes) + 1, (samples, 1), device=rows.device)
+            places = torch.arange(classes, device=rows.device)
+            lists.masked_fill_(places == lengths - 1, 0).masked_fill_(places >= lengths, -1)
 
 
 @dataclass(frozen=True)

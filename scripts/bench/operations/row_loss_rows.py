@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,6 +15,7 @@ from ..problem import Params, Values
 from .row_loss import Classes, LabelLists, Reference, RowLoss
 
 M = 1 << 20
+MATRIX_RANK = 2
 CORNER = 1e-5  # this near a hinge's corner, f32 and f64 may fall on different sides
 ANYTHING = 1 / torch.finfo(torch.float32).eps
 
@@ -47,6 +49,11 @@ def signs(x: View, rows: Shape, indices: str, params: Params) -> View:
 
 def label_lists(x: View, rows: Shape, indices: str, params: Params) -> View:
     return LabelLists(indices, x.shape, x.strides)
+
+
+def nll_loss(x: Tensor, targets: Tensor, **options: Any) -> Tensor:
+    """Beyond two axes PyTorch copies the input anyway, and has no gradient for one that is not contiguous."""
+    return functional.nll_loss(x.contiguous() if x.dim() > MATRIX_RANK else x, targets, **options)
 
 
 def nothing_cancels(problem: Reference) -> Values:
@@ -108,7 +115,7 @@ TRIPLET = RowLoss(
 )
 
 ROW_LOSSES = [
-    replace(CROSS_ENTROPY, name="nll_loss", eager=functional.nll_loss, sizes=nothing_cancels, choices=IGNORING),
+    replace(CROSS_ENTROPY, name="nll_loss", eager=nll_loss, sizes=nothing_cancels, choices=IGNORING),
     CROSS_ENTROPY,
     replace(CROSS_ENTROPY, name="cross_entropy+soft", targets=probabilities, choices=SMOOTHING),
     COSINE,
