@@ -36,7 +36,7 @@ enum {
     ONE_WAVE_TAIL_NS = 80,    /* for each round of a block: how long the last blocks outlast the others */
     ONE_TILE_TAIL_NS = 300,   /* the same for a single tile, whose many blocks are cheap to merge */
     MANY_WAVES_TAIL_NS = 250, /* the same, when the last ones also start late */
-    CLUSTER_NS = 500,
+    CLUSTER_NS = 900,
     SECOND_KERNEL_NS = 1000, /* besides its rounds */
     MERGE_ROUND_NS = 400,
 };
