@@ -12,6 +12,8 @@ enum {
     CLUSTER_TURNS = 3,  /* for each of them, beyond which a second launch is quicker */
     BLOCKS_PER_SM = 24, /* blocks take more turns only while there are this many */
     SHORTEST_LINE = 2,  /* vectors. Shorter rows are not aligned one by one. */
+    SMALL_BLOCKS = 4,   /* for each SM: up to here a thread takes one element */
+    TURNED_BLOCKS = 1,  /* likewise, if an input is transposed */
 };
 
 static bool is_flat(const pxe_loss_problem *problem, const pxe_layout *piece, const pxe_map_source *sources)
@@ -54,14 +56,36 @@ static void tile_by_rows(pxe_tiling *tiling, const pxe_map_problem *map, const p
     tiling->staged_operands = 0;
 }
 
+/* A sum that one tile holds stays there, rather than take a second launch and scratch. */
+static bool is_small(const pxe_loss_pieces *pieces, int64_t count, bool is_turned)
+{
+    const pxe_map_row *row = pieces->problem->map.row;
+    int64_t blocks = pxe_ceil_div(count, row->tiled->threads);
+    if (pieces->problem->total && blocks > 1 && blocks <= row->lanes) return false;
+    return blocks <= (int64_t)pieces->sink->device->multiprocessors * (is_turned ? TURNED_BLOCKS : SMALL_BLOCKS);
+}
+
+static pxe_launch element_launch(const pxe_map_problem *map, const pxe_layout *piece, const pxe_axis_order *order,
+                                 pxe_map_strided *arguments)
+{
+    const pxe_kernel *kernel = map->row->tiled;
+    for (int k = 0; k < piece->operand_count; k++)
+        if (pxe_map_is_tensor(&map->sources[k])) pxe_map_describe_walk(arguments, piece, k, order, map->row->lanes);
+    arguments->tiles.slots = 0;
+    return (pxe_launch){kernel, arguments, .grid = {(uint32_t)pxe_ceil_div(arguments->count, kernel->threads)}};
+}
+
 static pxe_launch tiled_launch(const pxe_loss_pieces *pieces, const pxe_layout *piece,
                                pxe_loss_pointwise_arguments *arguments)
 {
     const pxe_map_problem *map = &pieces->problem->map;
     pxe_tiling tiling;
-    if (!pxe_map_find_tiling(&tiling, map, piece)) tile_by_rows(&tiling, map, piece);
+    bool is_turned = pxe_map_find_tiling(&tiling, map, piece);
+    if (!is_turned) tile_by_rows(&tiling, map, piece);
     memset(arguments->map.walks, 0, (size_t)piece->operand_count * sizeof arguments->map.walks[0]);
-    pxe_launch launch = pxe_map_tiled_launch(pieces->sink, map, piece, &tiling, &arguments->map);
+    pxe_launch launch = is_small(pieces, arguments->map.count, is_turned)
+                            ? element_launch(map, piece, &tiling.direct, &arguments->map)
+                            : pxe_map_tiled_launch(pieces->sink, map, piece, &tiling, &arguments->map);
     launch.shared_bytes = (uint32_t)pxe_max(launch.shared_bytes, PXE_LOSS_SUM_BYTES);
     return launch;
 }

@@ -97,13 +97,13 @@ def _flat(group: Group, types: Types) -> Kernel:
 def _tiled(group: Group, types: Types) -> Kernel:
     cell = _cell(_as_map(group), types)
     launch = f"a block takes one tile, in vectors of {cell.lanes} elements, with shared memory for staged inputs"
+    launch += "; if a tile has no slots, a thread takes one element"
     requires = "count and every operand's span <= 2^30 elements"
     return _kernel(group, cell, "tiled", tiled_parameters(cell, _STRUCT["map"]), launch, requires)
 
 
 def _folded(group: Group, types: Types) -> Kernel:
-    cell = _cell(_as_map(group), types)
-    cell = replace(cell, operands=tuple(replace(x, lanes=1) for x in cell.operands))
+    cell = _cell(_as_map(group), types).one_lane
     walks = {f"{x.name}_walk": _STRUCT["map"]["walks"][x.index] for x in cell.tensors}
     parameters = sources_of(cell, _STRUCT["map"]) | walks | {"fold": _STRUCT["fold"]}
     launch = "a thread sums its share of one element of the last gradient"
