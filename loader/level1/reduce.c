@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "level1/level1.h"
 #include "tensor/dtype.h"
 
@@ -8,9 +6,7 @@ ptxelem_status pxe_level1_reduce(const pxe_reduction *op, const ptxelem_tensor *
 {
     pxe_operand output = {result, op->indexed ? "index" : "result", .written = true};
     PXE_TRY(pxe_check_operand(&output, options));
-    if (output.count != 1)
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, output.name, output.count, 1,
-                          "%s has %" PRId64 " elements; expected 1", output.name, output.count);
+    PXE_TRY(pxe_check_one_element(&output));
 
     ptxelem_tensor element = *result;
     element.rank = 0;

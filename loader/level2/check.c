@@ -86,21 +86,11 @@ pxe_level2_scalar pxe_level2_one(int32_t dtype)
 ptxelem_status pxe_level2_check_scalar(pxe_level2_scalar *scalar, pxe_operand *operand, int32_t dtype,
                                        const ptxelem_options *options)
 {
-    const ptxelem_tensor *x = operand->tensor;
-    if (!x) return PTXELEM_OK;
-    PXE_TRY(pxe_check_operand(operand, options));
-    PXE_TRY(pxe_check_full(operand));
-    if (x->kind == PTXELEM_IMMEDIATE)
-        return pxe_encode_immediate(scalar->value, x, pxe_level2_arithmetic(dtype), operand->name);
-    if (operand->count != 1)
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
-                          "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
-    *scalar = (pxe_level2_scalar){{(uintptr_t)x->data}, pxe_dtypes[x->dtype].size, x->conjugate};
-    int32_t second = second_type(dtype);
-    if (x->dtype == second) return PTXELEM_OK;
-    ptxelem_status status = pxe_check_dtype(operand, (ptxelem_dtype)dtype);
-    if (status != PTXELEM_OK && second != dtype) pxe_explain(" or %s", pxe_dtypes[second].name);
-    return status;
+    if (!operand->tensor) return PTXELEM_OK;
+    pxe_scalar_types types = {pxe_level2_arithmetic(dtype), (ptxelem_dtype)dtype, (ptxelem_dtype)second_type(dtype)};
+    PXE_TRY(pxe_check_scalar(scalar->value, &scalar->size, operand, &types, options));
+    scalar->conjugate = scalar->size && operand->tensor->conjugate;
+    return PTXELEM_OK;
 }
 
 ptxelem_status pxe_level2_run(const pxe_operand *operands, size_t count,

@@ -1,8 +1,6 @@
 /* Checking a call, and finding the kernels for its types. */
 #include "softmax/softmax.h"
 
-#include <inttypes.h>
-
 #include "tensor/dtype.h"
 #include "tensor/overlap.h"
 
@@ -47,24 +45,12 @@ static ptxelem_status find_cell(const pxe_softmax_cell **found, const pxe_softma
 static ptxelem_status check_scale(pxe_softmax_problem *problem, pxe_operand *operand, const ptxelem_options *options)
 {
     const pxe_softmax_cell *cell = problem->cell;
-    PXE_TRY(pxe_check_operand(operand, options));
-    PXE_TRY(pxe_check_full(operand));
-    const ptxelem_tensor *scale = operand->tensor;
-    if (scale->kind == PTXELEM_IMMEDIATE) {
-        uint64_t bits[2] = {0, 0};
-        PXE_TRY(pxe_encode_immediate(bits, scale, cell->accumulator, operand->name));
-        problem->scale = (pxe_softmax_scale){.value = bits[0]};
-        return PTXELEM_OK;
-    }
-    if (operand->count != 1)
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
-                          "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
-    problem->scale = (pxe_softmax_scale){(uintptr_t)scale->data, pxe_dtypes[scale->dtype].size};
-    if (scale->dtype == PTXELEM_F32) return PTXELEM_OK;
     ptxelem_dtype own = cell->input_type == PTXELEM_F32 ? cell->output_type : cell->input_type;
-    ptxelem_status status = pxe_check_dtype(operand, own);
-    if (status != PTXELEM_OK && own != PTXELEM_F32) pxe_explain(" or f32");
-    return status;
+    uint64_t value[2];
+    PXE_TRY(pxe_check_scalar(value, &problem->scale.size, operand,
+                             &(pxe_scalar_types){cell->accumulator, own, PTXELEM_F32}, options));
+    problem->scale.value = value[0];
+    return PTXELEM_OK;
 }
 
 void pxe_softmax_lay_out(pxe_softmax_call *call)

@@ -84,6 +84,30 @@ ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expecte
                       operand->name, pxe_dtypes[given].name, pxe_dtypes[expected].name);
 }
 
+ptxelem_status pxe_check_one_element(const pxe_operand *operand)
+{
+    if (operand->count == 1) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
+                      "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
+}
+
+ptxelem_status pxe_check_scalar(uint64_t value[2], uint32_t *size, pxe_operand *operand, const pxe_scalar_types *types,
+                                const ptxelem_options *options)
+{
+    PXE_TRY(pxe_check_operand(operand, options));
+    PXE_TRY(pxe_check_full(operand));
+    const ptxelem_tensor *x = operand->tensor;
+    value[0] = value[1] = *size = 0;
+    if (x->kind == PTXELEM_IMMEDIATE) return pxe_encode_immediate(value, x, types->arithmetic, operand->name);
+    PXE_TRY(pxe_check_one_element(operand));
+    value[0] = (uintptr_t)x->data;
+    *size = pxe_dtypes[x->dtype].size;
+    if (x->dtype == (int32_t)types->other) return PTXELEM_OK;
+    ptxelem_status status = pxe_check_dtype(operand, types->expected);
+    if (status != PTXELEM_OK && types->other != types->expected) pxe_explain(" or %s", pxe_dtypes[types->other].name);
+    return status;
+}
+
 ptxelem_status pxe_check_shape(const pxe_operand *operand, const pxe_operand *model)
 {
     const ptxelem_tensor *x = operand->tensor, *y = model->tensor;

@@ -29,6 +29,18 @@ ptxelem_status pxe_check_full(const pxe_operand *operand);
 
 ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected);
 
+/* The operand, already checked, has one element. */
+ptxelem_status pxe_check_one_element(const pxe_operand *operand);
+
+typedef struct {
+    ptxelem_dtype arithmetic, expected, other;
+} pxe_scalar_types;
+
+/* Checks a scalar. An immediate gives `value` its bits in the type `arithmetic`, and `size` 0. One element in memory,
+ * of the type `expected` or `other`, gives its address and its bytes. */
+ptxelem_status pxe_check_scalar(uint64_t value[2], uint32_t *size, pxe_operand *operand, const pxe_scalar_types *types,
+                                const ptxelem_options *options);
+
 /* The operand broadcasts to the shape of `model`, as in NumPy. An output must have that shape exactly. */
 ptxelem_status pxe_check_shape(const pxe_operand *operand, const pxe_operand *model);
 
