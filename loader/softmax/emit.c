@@ -61,6 +61,11 @@ static ptxelem_status emit_rows(emitter *e, const pxe_layout *piece)
     for (int k = 0; k < e->problem->tensor_count; k++) {
         e->arguments->row_places[k].address = e->kept->operands[k].address + piece->operands[k].address;
         e->arguments->steps[k] = piece->operands[k].strides[0] * piece->operands[k].size;
+        int64_t lowest = 0, highest = 0, size = piece->operands[k].size;
+        pxe_layout_reach(e->kept, k, &lowest, &highest);
+        uint64_t start = e->arguments->row_places[k].address;
+        e->arguments->spans[k] =
+            (pxe_softmax_span){start + (uint64_t)(lowest * size), start + (uint64_t)((highest + length) * size)};
     }
     return emit_teams(e, &e->choice, length / e->choice.variant->lanes, pxe_softmax_staged_bytes(&e->choice, length));
 }

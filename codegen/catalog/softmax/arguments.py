@@ -47,6 +47,11 @@ SLOTS = Record(
     ),
 )
 
+SPAN = Record(
+    "pxe_softmax_span",
+    (Field("low", U64, "the address of a tensor's lowest byte"), Field("high", U64, "and that after its highest")),
+)
+
 ARGUMENTS = Record(
     "pxe_softmax_arguments",
     (
@@ -58,6 +63,7 @@ ARGUMENTS = Record(
         Field("row_places", Array(PLACEMENT, MAX_OPERANDS), "where its rows start"),
         Field("length", U32, "elements in a row"),
         Field("steps", Array(S64, MAX_TENSORS), "bytes from one of its elements or slots to the next"),
+        Field("spans", Array(SPAN, MAX_TENSORS), "the bytes that it may be read in, if its rows are contiguous"),
         Field("strips", NUMBERING, "the strips of a row"),
         Field("strip_places", Array(PLACEMENT, MAX_TENSORS), "where its strips start within a row"),
         Field("slots", SLOTS, "how long each strip is"),

@@ -50,7 +50,7 @@ class Skeletons:
             name=f"{cell.name}_rows",
             formula=cell.op.formula,
             template=f"{self.folder}/rows.ptx.j2",
-            signature=self.signature(cell, (*_TEAMWORK, "length"), rows="row_places", step="steps"),
+            signature=self.signature(cell, (*_TEAMWORK, "length"), rows="row_places", step="steps", span="spans"),
             threads=THREADS,
             launch=f"a team takes a row in vectors of {cell.lanes}; dynamic shared memory is {LADDER_BYTES} bytes, and "
             f"{cell.input_bytes * THREADS} more for each vector of a thread",
