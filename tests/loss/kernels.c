@@ -23,6 +23,9 @@ static void run_every_variant(trial t)
         u.places[INCOMING].form = u.places[WEIGHT].form = u.places[POS_WEIGHT].form = DENSE;
         u.places[SECOND].form = TRANSPOSED;
         run_on(&u, "tiled");
+        trial longer = u; /* too long for one element a thread, if it is summed */
+        longer.shape[0] *= 3;
+        if (t.reduction == PTXELEM_LOSS_SUM) run_on(&longer, "tiled");
         if (!t.kind->second_input) continue;
         u.places[t.kind->second_input].broadcast = 2;
         run_on(&u, widens ? "to_f32_folded" : "folded");

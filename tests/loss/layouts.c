@@ -59,6 +59,23 @@ TEST_LOOP(tiles_count_each_element_once, 3)
     }
 }
 
+/* The last size at which a thread takes one element, and the first with tiles. */
+TEST_LOOP(sizes_around_one_element_each, 6)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    bool is_turned = _i % 2;
+    int64_t blocks = device.multiprocessors * (is_turned ? 1L : 4L);
+    for (int64_t extra = 0; extra <= 1; extra++) {
+        trial t = summed(HUBER, floats[1 + _i / 2], 2, (int64_t[]){4 * blocks + extra, 64});
+        t.reduction = _i < 2 ? PTXELEM_LOSS_NONE : PTXELEM_LOSS_SUM;
+        t.places[X].offset = 1;
+        t.places[SECOND] = (placing){is_turned ? TRANSPOSED : PADDED, .offset = 3};
+        int64_t grid = run_trial(&t).launches[0].grid[0];
+        ck_assert(extra ? grid <= blocks : grid == blocks || blocks <= lanes_of(t.dtype));
+    }
+}
+
 TEST_LOOP(the_gradient_of_a_broadcast_variance, 8)
 {
     const int64_t shapes[][3] = {{2, 3, 5}, {9, 1, 300}, {150, 11, 3}, {4, 0, 3}};
