@@ -138,6 +138,17 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
     return true;
 }
 
+static bool choose_short(pxe_softmax_choice *choice, const facts *f)
+{
+    const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
+    if (f->length > variant->slots || f->forced_members || f->least_parts > 1 || f->reduced->rank > 1) return false;
+    if (f->rows >= THREADS * f->busy_blocks) return false;
+    for (int k = 0; k < f->problem->tensor_count; k++)
+        if (f->reduced->operands[k].strides[0] != 1) return false;
+    *choice = (pxe_softmax_choice){variant, 1, .parts = 1};
+    return true;
+}
+
 static bool fits_on_chip(const pxe_softmax_choice *choice, const facts *f)
 {
     int64_t most = (f->sink->device->shared_bytes_per_block + RESERVED_BYTES) / RESIDENT_BLOCKS - RESERVED_BYTES;
@@ -262,7 +273,8 @@ pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem 
         .busy_blocks = (int64_t)BUSY_BLOCKS * sink->device->multiprocessors,
     };
     pxe_softmax_choice choice = {&problem->cell->strided, 1, .parts = 1};
-    if (f.length > 0 && !choose_tiles(&choice, &f) && !choose_rows(&choice, &f)) choice = choose_strips(&f);
+    if (f.length > 0 && !choose_short(&choice, &f) && !choose_tiles(&choice, &f) && !choose_rows(&choice, &f))
+        choice = choose_strips(&f);
     sink->strategy = strategy_of(&choice, pieces);
     return choice;
 }

@@ -151,13 +151,19 @@ static ptxelem_status emit_two_passes(emitter *e)
     return emit_last_pass(e, merged);
 }
 
+static void place_whole_rows(emitter *e)
+{
+    const pxe_layout *row = &e->problem->reduced;
+    e->arguments->length = (uint32_t)row->extents[0];
+    for (int k = 0; k < e->problem->tensor_count; k++) e->arguments->row_places[k].address += row->operands[k].address;
+}
+
 static ptxelem_status emit_tiles(emitter *e)
 {
     const pxe_layout *row = &e->problem->reduced;
     int64_t tile_bytes = e->choice.tile_rows * row->extents[0] * pxe_softmax_element_bytes(e->problem);
-    e->arguments->length = (uint32_t)row->extents[0];
+    place_whole_rows(e);
     e->arguments->tile_rows = (uint32_t)e->choice.tile_rows;
-    for (int k = 0; k < e->problem->tensor_count; k++) e->arguments->row_places[k].address += row->operands[k].address;
     return pxe_emit(e->sink, &(pxe_launch){
                                  .kernel = e->choice.variant->kernel,
                                  .arguments = e->arguments,
@@ -167,10 +173,17 @@ static ptxelem_status emit_tiles(emitter *e)
                              });
 }
 
+static ptxelem_status emit_short(emitter *e)
+{
+    place_whole_rows(e);
+    return emit_teams(e, &e->choice, e->arguments->length, 0);
+}
+
 static ptxelem_status emit_chosen(emitter *e)
 {
     describe_rows(e);
     if (e->choice.variant == &e->problem->cell->tiles) return emit_tiles(e);
+    if (e->choice.variant == &e->problem->cell->short_rows) return emit_short(e);
 
     /* At another alignment, a planned call may need the kernel that takes any. */
     if (e->sink->options->plan_only) PXE_TRY(pxe_preload(e->sink, e->problem->cell->strided.kernel));

@@ -16,11 +16,12 @@ typedef struct {
 /* One choice of element types. Only `rows` and `strided` always have a kernel. */
 typedef struct {
     ptxelem_dtype input_type, output_type, accumulator;
-    int state_bytes;             /* of one row */
-    pxe_softmax_variant rows;    /* rows that are contiguous in the output */
-    pxe_softmax_variant tiles;   /* short rows that lie end to end */
-    pxe_softmax_variant columns; /* rows that lie side by side, in aligned vectors */
-    pxe_softmax_variant strided; /* anything */
+    int state_bytes;                /* of one row */
+    pxe_softmax_variant rows;       /* rows that are contiguous in the output */
+    pxe_softmax_variant tiles;      /* short rows that lie end to end */
+    pxe_softmax_variant short_rows; /* a few rows of a few contiguous elements */
+    pxe_softmax_variant columns;    /* rows that lie side by side, in aligned vectors */
+    pxe_softmax_variant strided;    /* anything */
 } pxe_softmax_cell;
 
 typedef struct {

@@ -33,6 +33,20 @@ TEST_LOOP(every_kernel, 2 * CELLS)
     }
 }
 
+TEST_LOOP(a_few_short_rows, 2 * CELLS)
+{
+    static const double scale = -0.75;
+    for (int64_t length = 2; length <= 4; length++) {
+        softmax_case c = case_of_cell(_i / 2);
+        set_matrix(&c, 255 + length, length, 1);
+        c.offsets[length % 2] = length;
+        c.options.portable = _i % 2;
+        c.scale = length % 2 ? &scale : NULL;
+        ptxelem_plan plan = check_case(&c);
+        if (c.x_type == c.y_type) expect_variant(&plan, "short");
+    }
+}
+
 TEST_LOOP(every_strategy, 2 * COUNT(some_cells))
 {
     static const int64_t shapes[][3] = {{3, 1, 1}, {5, 9, 1}, {2, 704, 1}, {2, 2311, 1}, {150, 8, 0}, {150, 3, 0}};

@@ -85,6 +85,20 @@ class Skeletons:
     def strided(self, cell: Cell, slots: int) -> Variant:
         return self._strips(cell, slots, "strided", "at most 2^30 rows and strips")
 
+    def short(self, cell: Cell, slots: int) -> Variant:
+        kernel = Kernel(
+            name=f"{cell.name}_short",
+            formula=cell.op.formula,
+            template=f"{self.folder}/short.ptx.j2",
+            signature=self.signature(cell, ("rows", "length"), rows="row_places"),
+            threads=THREADS,
+            launch="a thread takes a row",
+            requires=f"rows are contiguous, with 1 to {slots} elements; at most 2^30 rows",
+            context={"cell": cell, "slots": slots},
+            macros=self.macros(cell.op),
+        )
+        return Variant(kernel, cell, slots)
+
     def tiles(self, cell: Cell) -> Variant:
         kernel = Kernel(
             name=f"{cell.name}_tiles",

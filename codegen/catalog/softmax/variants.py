@@ -1,4 +1,4 @@
-"""The four kernels for each choice of types, and the table that leads the loader to them."""
+"""The kernels for each choice of types, and the table that leads the loader to them."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from .op import Cell, Op
 from .skeletons import LADDER_BYTES, THREADS, TILE_SLACK, Skeletons, Variant, usual_slots
 
 MAX_COLUMNS = 4  # each has a state of its own, so more would take too many registers
+SHORT_SLOTS = 4  # a longer row is quicker when threads share it
 
 
 def _macros(op: Op) -> Mapping[str, tuple[str, str]]:
@@ -26,7 +27,8 @@ _SKELETONS = Skeletons("softmax", _WALK, lambda _: {"scale": _WALK["scale"]}, _m
 def _variants(op: Op, input_type: DType, output_type: DType) -> dict[str, Variant]:
     lanes = VECTOR_BYTES // max(input_type.size, output_type.size)
     along, across, single = (Cell(op, input_type, output_type, n) for n in (lanes, min(lanes, MAX_COLUMNS), 1))
-    return {
+    short = {"short_rows": _SKELETONS.short(single, SHORT_SLOTS)} if input_type is output_type else {}
+    return short | {
         "rows": _SKELETONS.rows(along),
         "tiles": _SKELETONS.tiles(single),
         "columns": _SKELETONS.columns(across, usual_slots(across)),
