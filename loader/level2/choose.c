@@ -14,7 +14,7 @@ enum {
     MANY_ROUNDS = 16,    /* longer tasks leave the GPU idle at the end of a launch of several waves */
     MANY_WAVES = 8,      /* unless there are this many */
     MERGE_ROUNDS = 4,    /* what a split costs: one round, and the second launch */
-    LONE_ROUNDS = 2,     /* the most for a block to take alone, rather than share a tile or a triangle */
+    LONE_ROUNDS = 2,     /* the most for a triangle that one block takes alone */
     MANY_RESULTS = 1024, /* enough for a merge to fill the GPU with whole sectors */
     MOST_TERMS = 1 << 29 /* in a split, so that a task counts in 32 bits */
 };
@@ -138,7 +138,7 @@ static void try_narrow_tiles(const pxe_sink *sink, draft *d)
 static bool try_clusters(pxe_sink *sink, draft *d)
 {
     int64_t blocks = PXE_LEVEL2_CLUSTER_BLOCKS, multiprocessors = sink->device->multiprocessors;
-    if (d->blocks >= multiprocessors || d->rounds <= LONE_ROUNDS) return false;
+    if (!is_starved(sink, d)) return false;
     draft shared = *d;
     pxe_level2_choice *c = &shared.choice;
     int64_t width = snug_width_for(d, CLUSTER_WIDTH);
