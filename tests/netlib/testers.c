@@ -39,8 +39,9 @@ static FILE *start(const tester *t, const char *variables, bool quick)
         snprintf(input, sizeof input, "sed -E %s %s %s/%cin2", OUR_ROUTINES, quick ? FEWER_SIZES : "", NETLIB_FOLDER,
                  t->type);
     snprintf(command, sizeof command,
-             "%s | LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=%s %s %s/x%ccblat%d 2>&1", input,
-             NETLIB_FOLDER, NETLIB_SHIM, variables, NETLIB_FOLDER, t->type, t->level);
+             "%s | LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=%s SHIM_COUNTS_CALLS=1 %s "
+             "%s/x%ccblat%d 2>&1",
+             input, NETLIB_FOLDER, NETLIB_SHIM, variables, NETLIB_FOLDER, t->type, t->level);
     FILE *pipe = popen(command, "r");
     ck_assert_ptr_nonnull(pipe);
     return pipe;

@@ -29,7 +29,8 @@ static void move(of_one *routine, ptxelem_dtype dtype, int n, const void *x, int
 
 static void rot(ptxelem_dtype dtype, int n, void *x, int incx, void *y, int incy, const void *c, const void *s)
 {
-    tensor v[] = {X, Y, scalar(c, dtype), scalar(s, dtype)};
+    ptxelem_dtype real = dtype == PTXELEM_F32 || dtype == PTXELEM_C64 ? PTXELEM_F32 : PTXELEM_F64;
+    tensor v[] = {X, Y, scalar(c, real), scalar(s, real)};
     end(ptxelem_rot(v[0], v[1], v[2], v[3], uploaded()));
 }
 
@@ -79,6 +80,13 @@ static void reduce(of_one *routine, tensor result, ptxelem_dtype dtype, int n, c
         scal(dtype, n, scalar(&alpha, real_dtype), x, incx);                                                           \
     }
 
+#define ROT(name, dtype, real)                                                                                         \
+    CBLAS(void, name, int n, void *x, int incx, void *y, int incy, real c, real s)                                     \
+    {                                                                                                                  \
+        begin(__func__);                                                                                               \
+        rot(dtype, n, x, incx, y, incy, &c, &s);                                                                       \
+    }
+
 #define REAL_TYPE(t, dtype, real)                                                                                      \
     EVERY_TYPE(t, t, dtype, real, dtype)                                                                               \
     SCAL_BY_REAL(t##scal, dtype, real, dtype)                                                                          \
@@ -87,11 +95,7 @@ static void reduce(of_one *routine, tensor result, ptxelem_dtype dtype, int n, c
         begin(__func__);                                                                                               \
         axpy(dtype, n, &alpha, x, incx, y, incy);                                                                      \
     }                                                                                                                  \
-    CBLAS(void, t##rot, int n, void *x, int incx, void *y, int incy, real c, real s)                                   \
-    {                                                                                                                  \
-        begin(__func__);                                                                                               \
-        rot(dtype, n, x, incx, y, incy, &c, &s);                                                                       \
-    }                                                                                                                  \
+    ROT(t##rot, dtype, real)                                                                                           \
     CBLAS(real, t##dot, int n, const void *x, int incx, const void *y, int incy)                                       \
     {                                                                                                                  \
         real value = 0;                                                                                                \
@@ -110,6 +114,7 @@ static void reduce(of_one *routine, tensor result, ptxelem_dtype dtype, int n, c
 #define COMPLEX_TYPE(t, r, dtype, real, real_dtype)                                                                    \
     EVERY_TYPE(t, r##t, dtype, real, real_dtype)                                                                       \
     SCAL_BY_REAL(t##r##scal, dtype, real, real_dtype)                                                                  \
+    ROT(t##r##rot, dtype, real)                                                                                        \
     COMPLEX_DOT(t##dotu_sub, ptxelem_dotu, dtype)                                                                      \
     COMPLEX_DOT(t##dotc_sub, ptxelem_dotc, dtype)                                                                      \
     CBLAS(void, t##axpy, int n, const void *alpha, const void *x, int incx, void *y, int incy)                         \

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ARENA_BYTES = 1 << 18, ALIGNMENT = 16, MAX_OPERANDS = 8, MAX_ROUTINES = 16 };
+enum { TESTER_BYTES = 1 << 18, ALIGNMENT = 16, MAX_OPERANDS = 8, MAX_ROUTINES = 128 };
 
 typedef struct {
     ptxelem_tensor view;
@@ -20,9 +20,9 @@ static struct {
 
 static operand operands[MAX_OPERANDS];
 static int operand_count, all_calls;
-static char mirror[ARENA_BYTES];
+static char *mirror;
 static void *arena;
-static size_t used;
+static size_t used, capacity;
 
 static void require(bool holds, const char *otherwise)
 {
@@ -35,8 +35,18 @@ static void succeed(ptxelem_status status) { require(status == PTXELEM_OK, ptxel
 
 __attribute__((destructor)) static void report(void)
 {
+    if (!getenv("SHIM_COUNTS_CALLS")) return;
     for (int k = 0; k < MAX_ROUTINES && routines[k].name; k++)
         printf("shim: %s %d calls\n", routines[k].name, routines[k].calls);
+}
+
+void reserve(size_t bytes)
+{
+    if (arena) return;
+    succeed(ptxelem_malloc(&arena, bytes, 0));
+    mirror = calloc(bytes, 1);
+    require(mirror, "out of memory");
+    capacity = bytes;
 }
 
 void begin(const char *routine)
@@ -46,7 +56,7 @@ void begin(const char *routine)
     routines[k].name = routine;
     routines[k].calls++;
     all_calls++;
-    if (!arena) succeed(ptxelem_malloc(&arena, ARENA_BYTES, 0));
+    reserve(TESTER_BYTES);
     operand_count = 0;
     used = 0;
 }
@@ -69,7 +79,7 @@ const ptxelem_tensor *staged(ptxelem_tensor on_host)
     x->bytes = (size_t)span;
     x->offset = (used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + (size_t)(all_calls / 2 % 3 * size);
     used = x->offset + x->bytes;
-    require(used <= ARENA_BYTES, "the operands do not fit");
+    require(used <= capacity, "the operands do not fit");
     memcpy(mirror + x->offset, x->home, x->bytes);
     x->view.data = (char *)arena + x->offset + below;
     return &x->view;

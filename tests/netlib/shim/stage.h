@@ -5,7 +5,10 @@
 
 #include "ptxelem.h"
 
-/* Starts a call of the routine, and counts it. At exit the counts are printed as "shim: cblas_sdot 48 calls". */
+/* Sets the room for a call's operands, if it comes before the first call. The default suits the testers. */
+void reserve(size_t bytes);
+
+/* Starts a call, and counts it. SHIM_COUNTS_CALLS prints the counts at exit, as "shim: cblas_sdot 48 calls". */
 void begin(const char *routine);
 
 /* The same view of a copy on the device. */
