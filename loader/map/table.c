@@ -42,12 +42,19 @@ static void gather(group *g, pxe_map_item *first, const pxe_map_item *end)
     }
 }
 
+/* In a plan, operands without data are taken to be at different addresses, unless they are one view. */
+static bool equal(const pxe_map_problem *a, int k, const pxe_map_problem *b, int twin)
+{
+    if (a->sources[k].value != b->sources[twin].value) return false;
+    bool is_known = a->sources[k].value || (a->sources[k].mode & PXE_MAP_OTHER) == PXE_MAP_IMMEDIATE;
+    return is_known || a->operands[k].tensor == b->operands[twin].tensor;
+}
+
 /* Whether in every item operand k has the value of operand `twin`, or if that is k itself, the first item's value. */
 static bool always_equal(const group *g, int k, int twin)
 {
     for (uint32_t i = 0; i < g->count; i++)
-        if (g->items[i]->problem.sources[k].value != g->items[twin == k ? 0 : i]->problem.sources[twin].value)
-            return false;
+        if (!equal(&g->items[i]->problem, k, &g->items[twin == k ? 0 : i]->problem, twin)) return false;
     return true;
 }
 
@@ -75,7 +82,7 @@ static ptxelem_status emit_table(pxe_sink *sink, const group *g)
     pxe_map_list arguments;
     memcpy(arguments.sources, first->sources, (size_t)operand_count * sizeof *first->sources);
     uint32_t record_bytes = assign_columns(arguments.columns, g, operand_count);
-    uint32_t count = (uint32_t)pxe_min(g->count, (row->table_words - 1) * 8 / (record_bytes + 4));
+    uint32_t count = (uint32_t)pxe_min(g->count, (row->table_words - 1U) * 8 / (record_bytes + 4));
     uint32_t per_block = (uint32_t)row->lanes * row->list->threads;
     arguments.items = (pxe_map_items){count, (uint32_t)pxe_round_up(4 * (int64_t)count, 8), record_bytes};
 

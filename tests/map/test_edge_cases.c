@@ -187,3 +187,23 @@ TEST(lists_share_other_inputs_and_are_checked_whole)
     HOLDS(first, 10, 200);
     HOLDS(second, 30, 400);
 }
+
+TEST_LOOP(a_list_without_data_is_planned_like_one_with, 2)
+{
+    enum { ITEMS = 1000, LISTS = 4 };
+    static ptxelem_tensor items[LISTS][ITEMS];
+    float *data = blank(PTXELEM_F32, (int64_t)LISTS * ITEMS)->data;
+    ptxelem_plan plans[2];
+    for (int has_data = 0; has_data < 2; has_data++) {
+        ptxelem_tensor lists[LISTS];
+        for (ptrdiff_t k = 0; k < LISTS; k++) {
+            for (int i = 0; i < ITEMS; i++)
+                items[k][i] = ptxelem_vector(has_data ? data + k * ITEMS + i : NULL, PTXELEM_F32, 1, 1);
+            lists[k] = ptxelem_list(items[k], ITEMS);
+        }
+        const ptxelem_tensor *a = &lists[_i]; /* first in place, then not */
+        OK(ptxelem_addcmul(lists, a, &lists[2], &lists[3], NULL, &(ptxelem_options){.plan_only = &plans[has_data]}));
+    }
+    ck_assert_int_eq(plans[0].launch_count, plans[1].launch_count);
+    ck_assert_uint_eq(plans[0].launches[0].grid[0], plans[1].launches[0].grid[0]);
+}
