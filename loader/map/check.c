@@ -54,16 +54,25 @@ static ptxelem_status refuse_type(const pxe_map_op *op, const pxe_operand *opera
     return status;
 }
 
+/* The type that x is cast from. Complex and FP8 types have no cast from most types that an immediate can have. */
+static int32_t source_type(const ptxelem_tensor *x, int32_t main_type)
+{
+    if (x->kind != PTXELEM_IMMEDIATE) return x->dtype;
+    if (pxe_dtypes[main_type].class == PXE_COMPLEX) return main_type;
+    return main_type == PTXELEM_E4M3 || main_type == PTXELEM_E5M2 ? PTXELEM_F64 : x->dtype;
+}
+
 static ptxelem_status find_row(pxe_map_problem *problem)
 {
     const pxe_map_op *op = problem->op;
     const pxe_operand *t = deciding_operand(problem, PXE_MAP_KEY_T), *u = deciding_operand(problem, PXE_MAP_KEY_U);
+    int32_t second_type = u ? source_type(u->tensor, t->tensor->dtype) : PTXELEM_NO_DTYPE;
     bool has_main_type = false;
     for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
         if (row->keys[PXE_MAP_KEY_T] != t->tensor->dtype) continue;
         has_main_type = true;
         problem->row = row;
-        if (!u || row->keys[PXE_MAP_KEY_U] == u->tensor->dtype) return PTXELEM_OK;
+        if (!u || row->keys[PXE_MAP_KEY_U] == second_type) return PTXELEM_OK;
     }
     return has_main_type ? refuse_type(op, u, PXE_MAP_KEY_U, t->tensor->dtype) : refuse_type(op, t, PXE_MAP_KEY_T, 0);
 }

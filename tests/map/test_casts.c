@@ -74,3 +74,18 @@ TEST(integers_saturate_from_floats_and_wrap_from_integers)
     OK(ptxelem_cast(y, x, NULL, NULL));
     HOLDS(y, 1, 1, 1, 1, 1);
 }
+
+TEST(an_immediate_is_cast_to_every_type)
+{
+    const ptxelem_tensor threes[] = {ptxelem_real(3), ptxelem_integer(3), ptxelem_unsigned(3)};
+    for (ptxelem_dtype to = PTXELEM_F16; to <= PTXELEM_MASK; to++) {
+        for (int i = 0; i < COUNT(threes); i++) {
+            const ptxelem_tensor *y = blank(to, 1);
+            OK(ptxelem_cast(y, &threes[i], NULL, NULL));
+            if (test_part(to) != to)
+                HOLDS(y, 3, 0);
+            else
+                HOLDS(y, to == PTXELEM_MASK ? 1 : 3);
+        }
+    }
+}
