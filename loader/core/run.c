@@ -133,11 +133,6 @@ ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel)
     return load(&function, sink, kernel);
 }
 
-bool pxe_can_run(pxe_sink *sink, const pxe_kernel *kernel)
-{
-    return kernel && pxe_has_image(sink->device, kernel, sink->options->portable);
-}
-
 bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel)
 {
     const pxe_function *function = NULL;

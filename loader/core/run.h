@@ -37,9 +37,6 @@ uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes);
 /* Loads a kernel that the same call would use at another alignment. For plans made without addresses. */
 ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel);
 
-/* Whether a kernel that has no portable form can run here. It is NULL if no target of the build has it. */
-bool pxe_can_run(pxe_sink *sink, const pxe_kernel *kernel);
-
 /* Whether the kernel may be launched in clusters. The device has them, and so has the target that it loads for. */
 bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel);
 

@@ -13,7 +13,6 @@ from .operands import DTYPES
 
 MAX_RANK = 16
 PLAN_LAUNCHES = 8
-LIST_KIND = 2
 DTYPE_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES.values(), start=1)}
 
 
