@@ -61,8 +61,8 @@ ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *op
 /* The end of that: types, shapes, overlap and the sources, once there are checked operands, a row and a leader. */
 ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
 
-/* The body of a problem that is not empty. */
-ptxelem_status pxe_map_emit(pxe_sink *sink, const void *problem);
+/* The body of a pxe_map_problem that is not empty. */
+ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context);
 
 /* The launches of a copy that is not empty. */
 ptxelem_status pxe_map_emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const ptxelem_tensor *from);

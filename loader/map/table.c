@@ -35,8 +35,9 @@ static bool can_share_a_launch(const pxe_map_problem *a, const pxe_map_problem *
 
 static void gather(group *g, pxe_map_item *first, const pxe_map_item *end)
 {
-    g->count = 0;
-    for (pxe_map_item *item = first; item < end && item - first < SEARCHED_ITEMS; item++) {
+    g->items[0] = first;
+    g->count = 1;
+    for (pxe_map_item *item = first + 1; item < end && item - first < SEARCHED_ITEMS; item++) {
         if (item->is_pending && can_share_a_launch(&first->problem, &item->problem)) g->items[g->count++] = item;
         if (g->count == PXE_MAP_MAX_LIST_ITEMS) break;
     }

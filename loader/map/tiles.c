@@ -115,10 +115,11 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         is_contiguous && output->row >= nx * ny && nx % lanes && nx <= pxe_min(2 * run, elements / sector);
     bool has_heads = is_contiguous && !pxe_map_lines_are_aligned(layout, leader, &tiling->direct, nx, lanes);
 
-    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_heads && !is_one_line ? lanes : 0;
-    int64_t covered_x = nx + (halo ? head_mask : 0);
+    bool has_halo = has_heads && !is_one_line;
+    int64_t head_mask = is_contiguous ? lanes - 1 : 0, halo = has_halo ? lanes : 0;
+    int64_t covered_x = nx + (has_halo ? head_mask : 0);
     int64_t most_y =
-        elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(covered_x + halo, halo ? sector : lanes)));
+        elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(covered_x + halo, has_halo ? sector : lanes)));
     int64_t tile_y = ny <= most_y ? ny : even_tile(ny, most_y / sector * sector, sector);
     int64_t most_x = elements / tile_y / sector * sector;
     bool spans_x = is_one_line || covered_x <= most_x;
