@@ -17,6 +17,11 @@ enum {
     RESERVED_BYTES = 1024,  /* of shared memory, which the driver takes for each block */
     SHORTEST_RAGGED = 48,   /* elements: a shorter row with a head or a tail is mostly those */
 
+    /* Long contiguous rows */
+    LINED_BYTES = 8 * 1024,      /* from this, vectors start at a cache line, so that warps share no sector or line */
+    FULL_PART_BYTES = 52 * 1024, /* up to this, half as many parts spread a thread's fixed costs better */
+    FULL_PART_BLOCKS = 16,       /* for each SM, at least, that those must leave */
+
     /* Contiguous rows that are not mapped */
     STREAM_BATCHES = 4, /* for each thread, to spread its fixed costs */
     STREAM_BLOCKS = 3,  /* for each SM, at least */
@@ -155,15 +160,22 @@ static bool fits_on_chip(const pxe_softmax_choice *choice, const facts *f)
     return pxe_softmax_staged_bytes(choice, f->length) <= most;
 }
 
+static int64_t cluster_for(const facts *f, int64_t row_bytes, int64_t parts)
+{
+    if (f->rows * parts < f->busy_blocks) return MAX_CLUSTER;
+    int64_t blocks = pxe_min(team_of(parts), MAX_CLUSTER), half = blocks / 2;
+    bool has_many = half >= f->least_parts && f->rows * half >= FULL_PART_BLOCKS * f->busy_blocks;
+    return has_many && row_bytes <= half * FULL_PART_BYTES ? half : blocks;
+}
+
 /* For rows that are too long for one part, or must be split. */
 static bool share_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_bytes)
 {
     int64_t parts = pxe_max(pxe_ceil_div(row_bytes, PART_BYTES), f->least_parts);
     choice->members = THREADS; /* a cluster merges one state for each block */
     if (f->pieces == 1) {
-        choice->clustered = pxe_can_cluster(f->sink, choice->variant->kernel);
-        if (choice->clustered)
-            choice->parts = f->rows * parts < f->busy_blocks ? MAX_CLUSTER : pxe_min(team_of(parts), MAX_CLUSTER);
+        if (pxe_can_cluster(f->sink, choice->variant->kernel)) choice->parts = cluster_for(f, row_bytes, parts);
+        choice->clustered = choice->parts > 1;
         if (choice->parts >= f->least_parts && fits_on_chip(choice, f)) return true;
     }
     choice->clustered = false;
@@ -201,6 +213,8 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
 
     if (f->forced_members) return (!is_ragged || choice->members >= fewest) && fits_on_chip(choice, f);
     if (stream_rows(choice, f, row_bytes)) return true;
+    int64_t element_bytes = f->reduced->operands[0].size;
+    if (f->length * element_bytes >= LINED_BYTES) choice->boundary = pxe_min(CACHE_LINE / element_bytes, members);
     return (row_bytes <= PART_BYTES && f->least_parts == 1) || share_rows(choice, f, row_bytes);
 }
 

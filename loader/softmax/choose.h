@@ -12,6 +12,7 @@ typedef struct {
     bool clustered;    /* they are a cluster; otherwise their states pass through scratch */
     int64_t tile_rows; /* for the tiles kernel */
     int64_t batch;     /* if not 0, the rows kernel stages only this many vectors for each thread at a time */
+    int64_t boundary;  /* if not 0, it starts its vectors at a multiple of this many elements in memory */
 } pxe_softmax_choice;
 
 /* The inputs that are worth copying into the output's order first: bit k stands for tensor k. */

@@ -3,6 +3,8 @@
 
 #include "softmax/choose.h"
 
+enum { WARP = 32 };
+
 static const pxe_softmax_states no_states = {0, 0};
 
 typedef struct {
@@ -29,6 +31,14 @@ static void describe_rows(emitter *e)
     }
 }
 
+static bool stages_rows(const emitter *e) { return e->choice.variant == &e->problem->cell->rows; }
+
+/* A cluster waits for its longest part, so staged parts are as even as whole warps allow. */
+static int64_t part_length(const emitter *e, const pxe_softmax_choice *choice, int64_t count)
+{
+    return pxe_round_up(pxe_ceil_div(count, choice->parts), stages_rows(e) ? WARP : choice->members);
+}
+
 /* `count` is that of the vectors or strips in a row. */
 static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, int64_t count, int64_t shared_bytes)
 {
@@ -40,8 +50,9 @@ static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, i
         .block_rows = (uint32_t)block_rows,
         .parts = (uint32_t)choice->parts,
         .by_parts = pxe_divisor_for(choice->parts),
-        .part_length = (uint32_t)(pxe_softmax_rounds(choice, count) * choice->members),
+        .part_length = (uint32_t)part_length(e, choice, count),
         .batch = (uint32_t)pxe_softmax_staged_rounds(choice, count),
+        .head_bits = log2_of(pxe_max(choice->boundary, choice->variant->lanes)),
         .cluster = choice->clustered ? (uint32_t)choice->parts : 1,
     };
     int64_t blocks = pxe_ceil_div(e->arguments->rows.count, block_rows) * choice->parts;
@@ -94,8 +105,6 @@ static ptxelem_status emit_strips(emitter *e, const pxe_layout *piece)
     pxe_describe_placement(&e->arguments->slots.starts, &strips, 0);
     return emit_teams(e, &e->choice, e->arguments->strips.count, 0);
 }
-
-static bool stages_rows(const emitter *e) { return e->choice.variant == &e->problem->cell->rows; }
 
 static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
 {

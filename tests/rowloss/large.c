@@ -17,6 +17,18 @@ TEST_LOOP_IF(vocabularies, 2 * 3, test_on_gpu(), "needs a GPU")
     check_problem(&p);
 }
 
+/* Rows of 68 KB take four blocks each if they are few, and two if they are many. */
+TEST_LOOP_IF(fuller_parts, 2, test_on_gpu(), "needs a GPU")
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    int64_t rows = (int64_t)(_i ? 8 : 1) * device.multiprocessors;
+    problem p = problem_of(TYPES + 3, rows, 8501, 1);
+    p.reduction = PTXELEM_LOSS_SUM;
+    ptxelem_plan plan = check_problem(&p);
+    if (plan.launches[0].cluster > 1) ck_assert_int_eq(plan.launches[0].grid[0], rows * (_i ? 2 : 4));
+}
+
 /* The rows are so long that their states are merged in a launch of their own. */
 TEST_LOOP_IF(many_parts, 2, test_on_gpu(), "needs a GPU")
 {

@@ -75,6 +75,31 @@ TEST_LOOP(long_rows, 2 * FORMULAS)
     ck_assert(!has_strategies(p.f.kind) || plan.strategy == PTXELEM_STRATEGY_SPLIT);
 }
 
+/* Vectors start at a cache line, so a head has up to 63 elements. The targets are at and around its end. */
+TEST_LOOP(long_heads, TYPES)
+{
+    enum { ROWS = 6 };
+    problem p = problem_of(TYPES + _i, ROWS, 4201, 1);
+    p.offset = 1;
+    trial t = trial_make(&p);
+    int64_t size = (int64_t)ptxelem_dtype_size(p.dtype);
+    for (int64_t row = 0; row < ROWS; row++) {
+        int64_t head = (-(int64_t)(uintptr_t)t.gradients[0].view.data / size - row * p.classes) & (128 / size - 1);
+        set_element(&t.targets, row, head ? head - row % 2 : 0);
+    }
+    trial_check(&t);
+    trial_free(&t);
+}
+
+/* The most rows that a block counts for itself, and some fewer. */
+TEST_LOOP(blocks_count_the_targets, 2 * 3)
+{
+    problem p = problem_of(TYPES + 2, (int64_t[]){256, 257, 512}[_i / 2], 4, 1);
+    p.weighted = _i % 2;
+    ptxelem_plan plan = check_problem(&p);
+    ck_assert(!plan_has(&plan, "count"));
+}
+
 /* With no gradient to write, many rows pass through in batches. */
 TEST_LOOP(streamed_rows, test_on_gpu() ? 2 : 9)
 {

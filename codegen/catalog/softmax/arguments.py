@@ -25,6 +25,7 @@ TEAM = Record(
         Field("by_parts", DIVISOR),
         Field("part_length", U32, "vectors or strips in a part"),
         Field("batch", U32, "vectors that a thread stages at a time: all, unless nothing is mapped"),
+        Field("head_bits", U32, "vectors start at a multiple of 2^head_bits elements: at least a vector's lanes"),
         Field("cluster", U32, "the same as parts if those blocks are a cluster, or else 1"),
     ),
 )

@@ -54,8 +54,8 @@ class Skeletons:
             threads=THREADS,
             launch=f"a team takes a row in vectors of {cell.lanes}; dynamic shared memory is {LADDER_BYTES} bytes, and "
             f"{cell.input_bytes * THREADS} more for each vector of a thread",
-            requires=f"the outputs' rows are contiguous and aligned alike; a team has at least {cell.lanes - 1} "
-            "members, or rows are whole aligned vectors; several batches need inputs that lie like the outputs",
+            requires="the outputs' rows are contiguous and aligned alike; a team has a member for each element "
+            "of a head or a tail; several batches need inputs that lie like the outputs",
             context={"cell": cell, "ladder_bytes": LADDER_BYTES, "area_bytes": AREA_BYTES},
             macros=self.macros(cell.op),
             large_shared=True,

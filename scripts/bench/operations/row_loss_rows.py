@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -51,9 +50,12 @@ def label_lists(x: View, rows: Shape, indices: str, params: Params) -> View:
     return LabelLists(indices, x.shape, x.strides)
 
 
-def nll_loss(x: Tensor, targets: Tensor, **options: Any) -> Tensor:
+def nll_loss(
+    x: Tensor, targets: Tensor, *, reduction: str, weight: Tensor | None = None, ignore_index: int = -100
+) -> Tensor:
     """Beyond two axes PyTorch copies the input anyway, and has no gradient for one that is not contiguous."""
-    return functional.nll_loss(x.contiguous() if x.dim() > MATRIX_RANK else x, targets, **options)
+    x = x.contiguous() if x.dim() > MATRIX_RANK else x
+    return functional.nll_loss(x, targets, weight, ignore_index=ignore_index, reduction=reduction)
 
 
 def nothing_cancels(problem: Reference) -> Values:
