@@ -6,7 +6,6 @@ enum {
     DEPTH = PXE_LEVEL2_DEPTH,
     WARP = 32,
     USUAL_WIDTH = 64,    /* 1 KiB of each line at a time */
-    CLUSTER_WIDTH = 32,  /* the most in a cluster, which then has a thread for each result in every type */
     STREAM_WIDTH = 16,   /* the least that streams well from lines that are far apart */
     LINE_WIDTH = 8,      /* a cache line */
     LEAST_WIDTH = 4,     /* two sectors */
@@ -134,34 +133,11 @@ static void try_narrow_tiles(const pxe_sink *sink, draft *d)
     if (narrow.rounds <= FEW_ROUNDS || streams_well) *d = narrow;
 }
 
-/* If the tiles are too few, but one wave of clusters can fill the GPU, their blocks merge without a second launch. */
-static bool try_clusters(pxe_sink *sink, draft *d)
-{
-    int64_t blocks = PXE_LEVEL2_CLUSTER_BLOCKS, multiprocessors = sink->device->multiprocessors;
-    if (!is_starved(sink, d)) return false;
-    draft shared = *d;
-    pxe_level2_choice *c = &shared.choice;
-    int64_t width = snug_width_for(d, CLUSTER_WIDTH);
-    shape(&shared, width, THREADS / width);
-    if (width > STREAM_WIDTH && shared.blocks * blocks < enough_blocks(sink)) shape(&shared, width / 2, 2 * c->height);
-    while (shared.blocks * blocks > wave(sink, d) || blocks > shared.rounds) blocks /= 2;
-    if (blocks < 2 || shared.blocks * blocks < multiprocessors || shared.rounds > blocks * MANY_ROUNDS) return false;
-    if (!pxe_can_cluster(sink, pxe_gemv_axpys_kernels[d->a->dtype])) return false;
-
-    c->cluster = blocks;
-    c->shared_bytes = blocks * c->tile * pxe_dtypes[pxe_level2_arithmetic(d->a->dtype)].size;
-    c->chunk = pxe_ceil_div(d->terms, blocks);
-    c->splits = 1;
-    *d = shared;
-    return true;
-}
-
-static void choose_full(pxe_sink *sink, draft *d)
+static void choose_full(const pxe_sink *sink, draft *d)
 {
     shape_by_width(d, d->is_dots ? width_for(d, THREADS) : snug_width_for(d, USUAL_WIDTH));
     share_less(sink, d);
     if (!d->is_dots) try_narrow_tiles(sink, d);
-    if (!d->is_dots && try_clusters(sink, d)) return;
 
     int64_t blocks = wave(sink, d), splits = 1;
     if (is_starved(sink, d) || (d->blocks <= blocks && d->rounds > MANY_ROUNDS))
@@ -181,7 +157,7 @@ static void choose_triangle(const pxe_sink *sink, draft *d, int64_t width)
     split(d, d->blocks == 1 && d->rounds <= LONE_ROUNDS ? LONE_ROUNDS : rounds);
 }
 
-pxe_level2_choice pxe_level2_choose_product(pxe_sink *sink, const pxe_level2_form *a, int64_t entries)
+pxe_level2_choice pxe_level2_choose_product(const pxe_sink *sink, const pxe_level2_form *a, int64_t entries)
 {
     draft d = start(a, a->lines_are_rows, entries);
     if (!a->matrix.side) {

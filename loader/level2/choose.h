@@ -9,12 +9,11 @@ typedef struct {
     int64_t tile, tiles;   /* results in a tile; tiles in an entry of the batch */
     int64_t chunk, splits; /* likewise for terms. For a triangle, tile and chunk are powers of two. */
     int64_t entries;
-    int64_t ahead;                 /* if not 0, a tile of lines prefetches the one this many further on */
-    int64_t cluster, shared_bytes; /* if not 0, this many blocks share a tile and take a chunk each, with one split */
+    int64_t ahead; /* if not 0, a tile of lines prefetches the one this many further on */
 } pxe_level2_choice;
 
 /* For gemv and trmv. The scratch that it needs does not depend on alignment. */
-pxe_level2_choice pxe_level2_choose_product(pxe_sink *sink, const pxe_level2_form *a, int64_t entries);
+pxe_level2_choice pxe_level2_choose_product(const pxe_sink *sink, const pxe_level2_form *a, int64_t entries);
 pxe_level2_choice pxe_level2_choose_symv(const pxe_sink *sink, const pxe_level2_form *a);
 pxe_level2_choice pxe_level2_choose_merge(int64_t results, int64_t slots, int64_t entries);
 pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a);

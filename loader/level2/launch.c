@@ -19,10 +19,7 @@ ptxelem_status pxe_level2_launch(pxe_sink *sink, const pxe_kernel *kernel, const
         .chunk = (uint32_t)choice->chunk,
         .team_bits = pxe_level2_log2(team),
         .width_bits = pxe_level2_log2(choice->width),
-        .cluster_bits = choice->cluster ? pxe_level2_log2(choice->cluster) : 0,
     };
-    uint32_t blocks = (uint32_t)pxe_ceil_div(tasks * team, PXE_LEVEL2_THREADS) << deal->cluster_bits;
-    return pxe_emit(sink,
-                    &(pxe_launch){kernel, arguments, .grid = {blocks}, .shared_bytes = (uint32_t)choice->shared_bytes,
-                                  .cluster = (uint32_t)choice->cluster});
+    uint32_t blocks = (uint32_t)pxe_ceil_div(tasks * team, PXE_LEVEL2_THREADS);
+    return pxe_emit(sink, &(pxe_launch){.kernel = kernel, .arguments = arguments, .grid = {blocks}});
 }

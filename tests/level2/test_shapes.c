@@ -107,21 +107,6 @@ TEST_LOOP(skinny_matrices, 2 * COUNT(types))
     }
 }
 
-/* Too few tiles to fill the GPU, the last of them short. Without clusters these would need scratch. */
-TEST_LOOP(clusters_merge_in_one_launch, COUNT(types))
-{
-    ptxelem_device device;
-    OK(ptxelem_device_facts(&device, 0));
-    int64_t lanes = 16 / (int64_t)ptxelem_dtype_size(types[_i]);
-    for (int parts = lanes > 2 ? 8 : 2; parts <= 8; parts *= 4) {
-        recipe r = plain(GEMV, types[_i], 32 * lanes * (device.multiprocessors / parts + 1) - 3, 1090 + parts);
-        r.arrangement = BY_COLUMNS;
-        r.padding = (_i + parts / 8) % 2 ? 3 : 0;
-        r.options.no_allocate = device.has_clusters;
-        try_recipe(&r);
-    }
-}
-
 TEST_LOOP(several_waves, 2)
 {
     recipe r = plain(GEMV, PTXELEM_F32, 1100 * multiprocessors() + 5, 32);

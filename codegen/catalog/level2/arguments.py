@@ -37,7 +37,6 @@ DEAL = Record(
         Field("chunk", U32, "terms in a split"),
         Field("team_bits", U32, "a team has 2^team_bits threads"),
         Field("width_bits", U32, "and 2^width_bits of them lie side by side along a line"),
-        Field("cluster_bits", U32, "the 2^cluster_bits blocks of a cluster share a task, and take a chunk each"),
     ),
 )
 

@@ -12,7 +12,6 @@ THREADS = 256
 RESIDENT = 4  # blocks of gemv on a multiprocessor, in f32 and f64; the other types have one fewer
 DEPTH = 4  # lines in a thread's batch
 MERGE_DEPTH = 8  # partial sums that a thread has in flight
-CLUSTER_BLOCKS = 8  # the most that every GPU with clusters allows
 LINE_SUMS = 512  # room in a block of symv, for those of each of its warps along a line
 
 

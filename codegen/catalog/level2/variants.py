@@ -9,7 +9,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Record, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from .arguments import PRODUCT, SOLVE, UPDATE
-from .cell import CLUSTER_BLOCKS, DEPTH, LINE_SUMS, MERGE_DEPTH, RESIDENT, THREADS, Cell, Solver
+from .cell import DEPTH, LINE_SUMS, MERGE_DEPTH, RESIDENT, THREADS, Cell, Solver
 
 BOARD_HEAD = 128  # bytes for the ticket counter, ahead of the solution
 
@@ -33,7 +33,7 @@ def _product(name: str, template: str, dtype: DType, launch: str, requires: str)
         threads=THREADS,
         launch=f"{launch}; a thread's batch is {Cell(dtype).lanes} columns of {DEPTH} lines",
         requires=f"{_WIDE}; {requires}",
-        context={"cell": Cell(dtype), "line_sums": LINE_SUMS, "most_cluster_blocks": CLUSTER_BLOCKS},
+        context={"cell": Cell(dtype), "line_sums": LINE_SUMS},
     )
 
 
@@ -43,9 +43,7 @@ def _dots(dtype: DType) -> Kernel:
 
 
 def _axpys(dtype: DType) -> Kernel:
-    launch = "a team sums down the columns of its tile; a cluster has dynamic shared memory for each block's sums"
-    requires = f"{_TRIANGLE}, as in a cluster, where the deal has one split and a tile at most {THREADS} results"
-    return _product(f"gemv_{dtype}_axpys", "axpys", dtype, launch, requires)
+    return _product(f"gemv_{dtype}_axpys", "axpys", dtype, "a team sums down the columns of its tile", _TRIANGLE)
 
 
 def _symv(dtype: DType) -> Kernel:
@@ -127,7 +125,6 @@ def family() -> Family:
         "RESIDENT": RESIDENT,
         "DEPTH": DEPTH,
         "MERGE_DEPTH": MERGE_DEPTH,
-        "CLUSTER_BLOCKS": CLUSTER_BLOCKS,
         "LINE_SUMS": LINE_SUMS,
         "BOARD_HEAD": BOARD_HEAD,
         "SOLVE_ROWS": Solver(F32).rows,
