@@ -19,7 +19,7 @@ enum {
 
     /* Long contiguous rows */
     LINED_BYTES = 8 * 1024,      /* from this, vectors start at a cache line, so that warps share no sector or line */
-    FULL_PART_BYTES = 52 * 1024, /* up to this, half as many parts spread a thread's fixed costs better */
+    FULL_PART_BYTES = 64 * 1024, /* up to this, half as many parts spread a thread's fixed costs better */
     FULL_PART_BLOCKS = 16,       /* for each SM, at least, that those must leave */
 
     /* Contiguous rows that are not mapped */
