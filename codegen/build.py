@@ -32,7 +32,6 @@ class Settings:
             (kernel, target, self.ptx / str(target) / family.name / f"{kernel.name}.ptx")
             for kernel in unit.kernels
             for target in self.targets
-            if kernel.needs(target)
         ]
 
 
@@ -95,12 +94,7 @@ def _write_shared_files(settings: Settings, families: Iterable[Family]) -> None:
         records = [record for record in used if record not in homes]
         homes |= dict.fromkeys(records, header)
         files[header] = render_c("arguments.h.j2", includes=includes, records=records, constants=family.constants)
-    kernels = {
-        kernel.name: None
-        for family in families
-        for unit in family.units
-        for kernel, _, _ in settings.files_of(family, unit)
-    }
+    kernels = {kernel.name: None for family in families for unit in family.units for kernel in unit.kernels}
     files["catalog.h"] = render_c("catalog.h.j2", families=families, kernels=kernels)
     for name, text in files.items():
         write_if_changed(settings.out / name, text.encode())

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .signature import Record, Signature
-from .targets import Target
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,6 @@ class Kernel:
     context: Mapping[str, object] = field(default_factory=dict)  # variables for the template
     macros: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # variable: (template, macro in it)
     large_shared: bool = False  # may be launched with more than 48 KiB of dynamic shared memory
-    needs: Callable[[Target], bool] = lambda _: True
 
 
 @dataclass(frozen=True)

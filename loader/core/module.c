@@ -81,11 +81,6 @@ static const pxe_image *next_image(const pxe_function *function, const ptxelem_d
     return NULL;
 }
 
-bool pxe_has_image(const ptxelem_device *device, const pxe_kernel *kernel, bool portable)
-{
-    return next_image(&(pxe_function){.kernel = kernel, .portable = portable}, device, kernel->images);
-}
-
 /* Only PTX that is too new for the driver gives way to the next image. A mistake in an edited file is reported. */
 static ptxelem_status load_best_image(pxe_function *function, const ptxelem_device *device)
 {

@@ -24,9 +24,6 @@ typedef struct {
 ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, const ptxelem_device *device,
                         const pxe_kernel *kernel, bool portable);
 
-/* Whether the build has the kernel for this device. */
-bool pxe_has_image(const ptxelem_device *device, const pxe_kernel *kernel, bool portable);
-
 /* Empties the table of a context that no longer exists. */
 void pxe_forget_modules(pxe_modules *modules);
 

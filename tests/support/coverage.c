@@ -88,13 +88,10 @@ void coverage_check(const char *family)
     int images = 0, missed = 0;
     for (int i = 0; i < COUNT(kernels); i++) {
         const pxe_kernel *kernel = kernels[i];
-        const ptxelem_device *device = &scope.context->device;
-        bool has_portable = pxe_has_image(device, kernel, true);
-        bool in_scope = has_portable || (test_on_gpu() && pxe_has_image(device, kernel, false));
-        if (strcmp(kernel->family, family) != 0 || !in_scope) continue;
+        if (strcmp(kernel->family, family) != 0) continue;
 
         const pxe_function *best = load(&scope, kernel, false), *portable = load(&scope, kernel, true);
-        bool is_one_image = !has_portable || (best && portable && best->image == portable->image);
+        bool is_one_image = best && portable && best->image == portable->image;
         int run = was_launched(best) + was_launched(portable), wanted = is_one_image ? 1 : 2;
         images += wanted;
         if (run >= wanted) continue;
