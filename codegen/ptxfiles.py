@@ -111,8 +111,9 @@ def reset(root: Path) -> Path | None:
     edited = [path for path in _kernel_files(root) if PtxFile.read(path).is_edited]
     if not edited:
         return None
-    (root / "backup").mkdir(exist_ok=True)
-    backup = Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=root / "backup"))
+    backups = root / "backup"
+    backups.mkdir(exist_ok=True)
+    backup = backups / Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d-%H%M%S-"), dir=backups)).name
     for path in edited:
         kept = backup / path.relative_to(root)
         kept.parent.mkdir(parents=True, exist_ok=True)

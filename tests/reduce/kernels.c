@@ -58,7 +58,7 @@ TEST_LOOP(a_zero_keeps_its_sign, 2)
 }
 END_TEST
 
-TEST_LOOP_IF(clusters, OPERATIONS, test_on_gpu() && device_facts().has_clusters, "needs a GPU with clusters")
+TEST_LOOP_IF(clusters, OPERATIONS, test_has_clusters(), "needs clusters")
 {
     for (ptxelem_dtype dtype = PTXELEM_F16; dtype <= PTXELEM_MASK; dtype++) {
         if (!takes((operation)_i, dtype)) continue;

@@ -3,7 +3,7 @@
 
 #include "cases.h"
 
-TEST_LOOP_IF(rows_across_a_cluster, CELLS, test_on_gpu() && device_facts().has_clusters, "needs clusters")
+TEST_LOOP_IF(rows_across_a_cluster, CELLS, test_has_clusters(), "needs clusters")
 {
     static const int64_t lengths[] = {20000, 50257};
     softmax_case c = case_of_cell(_i);
@@ -16,7 +16,7 @@ TEST_LOOP_IF(rows_across_a_cluster, CELLS, test_on_gpu() && device_facts().has_c
 }
 
 /* With a full GPU, a cluster is no larger than its row needs. */
-TEST_LOOP_IF(small_clusters, 2, test_on_gpu() && device_facts().has_clusters, "needs clusters")
+TEST_LOOP_IF(small_clusters, 2, test_has_clusters(), "needs clusters")
 {
     softmax_case c = case_of_cell(_i ? 15 : 3);
     set_matrix(&c, device_facts().multiprocessors / 2 + 1, 4201, 1);

@@ -50,6 +50,15 @@ static const pxe_function *load(const pxe_scope *scope, const pxe_kernel *kernel
     return pxe_load(&function, &context->modules, &context->device, kernel, portable) == PTXELEM_OK ? function : NULL;
 }
 
+bool test_has_clusters(void)
+{
+    pxe_scope scope;
+    if (pxe_enter_device(&scope, 0) != PTXELEM_OK) return false;
+    const pxe_function *any = scope.context->device.has_clusters ? load(&scope, kernels[0], false) : NULL;
+    pxe_leave(&scope);
+    return any && any->image->capability >= 90;
+}
+
 static void warm_share(const char *family, int share, int shares)
 {
     pxe_scope scope;

@@ -39,6 +39,9 @@ void test_add(const TTest *test, int count, bool can_run, const char *reason);
 bool test_on_gpu(void);
 bool test_is_gpu(const ptxelem_device *device);
 
+/* Both the device and the build's target for it have clusters. */
+bool test_has_clusters(void);
+
 /* Fails the test with the library's message unless the call succeeds. */
 #define OK(call)                                                                                                       \
     do {                                                                                                               \
