@@ -4,7 +4,7 @@
 #include "map/tiles.h"
 
 enum {
-    SHORTEST_LINE = 2,  /* vectors. An output's rows of at least this become lines of their own, each aligned afresh. */
+    SHORTEST_LINE = 2,  /* vectors. An output's rows of at least this are lines, even if they have ragged ends. */
     SMALL_PER_SM = 768, /* elements, up to which a thread takes one: the launch is then over before vectors pay */
 };
 
@@ -52,11 +52,12 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
 
     /* Threads follow the first output. If it was left out, it lends its walk to the one that leads in its place. */
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
-    bool by_rows = output->step == 1 && output->row >= (uint32_t)(SHORTEST_LINE * lanes);
-    if (!by_rows || is_small) return emit_spaced(sink, problem, arguments, is_small);
-
+    if (is_small || output->step != 1) return emit_spaced(sink, problem, arguments, is_small);
     int64_t length = pxe_min(output->row, arguments->count), head_mask = lanes - 1;
     bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
+    if (output->row < (uint32_t)(SHORTEST_LINE * lanes) && (has_heads || length % lanes))
+        return emit_spaced(sink, problem, arguments, false);
+
     int64_t slots = pxe_ceil_div(length + (has_heads ? head_mask : 0), lanes);
     arguments->spacing = 1;
     arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};

@@ -17,7 +17,8 @@ typedef struct {
     pxe_map_source *sources;
 } lists;
 
-static ptxelem_status check_lengths(const pxe_map_op *op, const ptxelem_tensor *const *tensors, int first_list)
+static ptxelem_status check_lengths(const pxe_map_op *op, const ptxelem_tensor *const *tensors, int first_list,
+                                    const ptxelem_options *options)
 {
     const char *first = op->arguments[first_list].name;
     int64_t count = tensors[first_list]->as.list.count;
@@ -33,7 +34,10 @@ static ptxelem_status check_lengths(const pxe_map_op *op, const ptxelem_tensor *
         if (x->kind != PTXELEM_LIST && op->arguments[k].role == PXE_MAP_OUTPUT)
             return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, name, x->kind, PTXELEM_LIST,
                               "%s is a list, so the output %s must be one too", first, name);
-        if (x->kind != PTXELEM_LIST) continue;
+        if (x->kind != PTXELEM_LIST) { /* checked with each item too, but there may be none */
+            PXE_TRY(pxe_check_operand(&(pxe_operand){.tensor = x, .name = name}, options));
+            continue;
+        }
         if (x->as.list.count != count)
             return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, name, x->as.list.count, count,
                               "%s is a list of %" PRId64 " tensors, but %s has %" PRId64, name, x->as.list.count, first,
@@ -124,7 +128,7 @@ static ptxelem_status run(const lists *l, const ptxelem_options *options)
 ptxelem_status pxe_map_lists(const pxe_map_op *op, const ptxelem_tensor *const *tensors, int first_list,
                              const ptxelem_options *options)
 {
-    PXE_TRY(check_lengths(op, tensors, first_list));
+    PXE_TRY(check_lengths(op, tensors, first_list, options));
     size_t count = (size_t)tensors[first_list]->as.list.count, operands = count * (size_t)op->argument_count;
 
     /* One block holds all the arrays. Every part is a multiple of 8 bytes. */

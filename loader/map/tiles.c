@@ -5,6 +5,7 @@
 
 enum {
     GOOD_RUN_BYTES = 128,        /* an input that is read in runs this long needs no tiles */
+    REUSES = 8,                  /* of a broadcast element, which make up for as much as one neighbour read with it */
     GROUP_VECTORS = 256,         /* x and y take axes until they are this long, so that partial tiles are few */
     SMALLEST_PLANE = 128,        /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
     TILE_VECTORS = 1024,         /* the most that a block works on */
@@ -30,9 +31,10 @@ static int shared_axes_before_turn(const pxe_layout *layout, int k)
 {
     int64_t run_bytes = layout->operands[k].size;
     for (int axis = 0; axis < layout->rank && run_bytes < GOOD_RUN_BYTES; axis++) {
-        if (layout->extents[axis] == 1 || layout->operands[k].strides[axis] == 0) continue;
-        if (fastest_axis(layout, k, (1U << axis) - 1) != axis) return axis;
-        run_bytes *= layout->extents[axis];
+        int64_t extent = layout->extents[axis];
+        bool moves = extent > 1 && layout->operands[k].strides[axis] != 0;
+        if (moves && fastest_axis(layout, k, (1U << axis) - 1) != axis) return axis;
+        run_bytes *= moves ? extent : pxe_max(extent / REUSES, 1);
     }
     return -1;
 }

@@ -74,6 +74,9 @@ TEST(an_empty_tensor_launches_nothing)
     OK(ptxelem_addcmul(&empty, &empty, &empty, REAL(1), NULL, &(ptxelem_options){.plan_only = &plan}));
     ck_assert_int_eq(plan.launch_count, 0);
     OK(ptxelem_negate(&none, &none, NULL));
+    ptxelem_tensor invalid = ptxelem_vector(NULL, PTXELEM_F32, -1, 1);
+    REFUSED(ptxelem_negate(&none, &invalid, NULL), PTXELEM_INVALID_PROBLEM, PTXELEM_REASON_NEGATIVE_EXTENT,
+            "x has an extent of -1");
 }
 
 TEST(adding_a_transpose_over_itself_is_refused)

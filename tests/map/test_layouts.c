@@ -129,6 +129,22 @@ TEST(every_tile_fits_the_smallest_gpu)
     }
 }
 
+TEST(an_input_that_is_broadcast_along_long_rows_needs_no_tiles)
+{
+    problem p = named_problem("add", PTXELEM_F16, 3, (int64_t[]){8, 4, 1024});
+    p.variant = "strided";
+    store_in_order(&p, 2, (int[]){2, 1, 0});
+    p.operands[2].strides[2] = 0;
+    check_problem(&p);
+}
+
+TEST_LOOP(an_output_whose_rows_are_one_vector, COUNT(widths))
+{
+    problem p = where_problem(_i, 2, (int64_t[]){300, lanes_of(_i)}, "strided");
+    p.operands[0].strides[0] *= 3;
+    check_problem(&p);
+}
+
 TEST(sixteen_axes_that_do_not_merge)
 {
     problem p = named_problem("addcmul", PTXELEM_F32, 16, (int64_t[]){2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2});

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/kernel.h"
 #include "sim/simulated.h"
 
 typedef struct {
@@ -26,9 +27,12 @@ static const plant plants[] = {
     {false, "fma\\.rn\\.f32 ([^;]*), [^,;]*;", "mul.rn.f32 %1$s;", NULL},
     /* A missing load */
     {false, "ld\\.global[^;]*\\.v4[^;]*;", "membar.cta;", "unwritten"},
-    /* The wait for the kernel ahead, skipped */
-    {false, "griddepcontrol\\.wait;", "{ bra skipped; griddepcontrol.wait; skipped: }", "griddepcontrol.wait"},
 };
+
+/* The wait for the kernel ahead, skipped. */
+static const plant skipped_wait = {false, "griddepcontrol\\.wait;", "{ bra skipped; griddepcontrol.wait; skipped: }",
+                                   "griddepcontrol.wait"};
+extern const pxe_kernel pxe_kernel_fma_f32_flat;
 
 static const plant *planted;
 static int match_count;
@@ -81,10 +85,10 @@ static int count_wrong(const ptxsim_control *sim, bool is_transposed)
 
 TEST_LOOP(unchanged_kernels_pass, 2) { ck_assert_int_eq(count_wrong(start_simulator(), _i), 0); }
 
-TEST_LOOP(planted_faults_are_caught, COUNT(plants))
+static void check_caught(const plant *fault)
 {
     const ptxsim_control *sim = start_simulator();
-    planted = &plants[_i];
+    planted = fault;
     load_unchanged = pxe_driver.cuModuleLoadData;
     pxe_driver.cuModuleLoadData = load_changed;
     int wrong = count_wrong(sim, planted->is_transposed);
@@ -96,3 +100,15 @@ TEST_LOOP(planted_faults_are_caught, COUNT(plants))
         ck_assert_int_gt(wrong, 0);
     }
 }
+
+TEST_LOOP(planted_faults_are_caught, COUNT(plants)) { check_caught(&plants[_i]); }
+
+static bool has_hopper_kernels(void)
+{
+    const pxe_kernel *kernel = &pxe_kernel_fma_f32_flat;
+    for (int i = 0; i < kernel->image_count; i++)
+        if (kernel->images[i].capability == 90) return true;
+    return false;
+}
+
+TEST_IF(a_skipped_wait_is_caught, has_hopper_kernels(), "needs a build for sm_90") { check_caught(&skipped_wait); }
