@@ -69,6 +69,18 @@ TEST_LOOP(nan_infinity_and_ties, STRATEGIES)
 }
 END_TEST
 
+/* (1 + d)(1 - d) rounds to 1 in f32, so a product of pairs in that type would never move. */
+TEST_LOOP(factors_close_to_one_keep_their_product, STRATEGIES)
+{
+    const int64_t pairs = 10000;
+    const long double d = 0x1p-13L;
+    test_tensor x = FILLED(PTXELEM_F32, 2 * pairs, 1 + d);
+    for (int64_t i = 0; i < pairs; i++) test_set(PTXELEM_F32, test_at(&x, 2 * i), 1 - d);
+    long double product = reduce(PROD, x, _i).first;
+    WITHIN_ULPS(PTXELEM_F32, product, powl(1 - d * d, pairs), 1);
+}
+END_TEST
+
 TEST_LOOP(integers_at_the_ends_of_their_range, STRATEGIES)
 {
     ck_assert_ldouble_eq(reduce(MAX_INDEXED, FILLED(PTXELEM_I8, 999, -128), _i).second, 0);

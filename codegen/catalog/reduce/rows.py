@@ -64,7 +64,7 @@ REDUCTIONS = [
         "prod",
         "y = product of x",
         "prod",
-        total,
+        lambda dtype: total(F64 if dtype == F32 else dtype),
         [Function("prod", REALS)],
         kernel_type=lambda dtype: _integers_by_width(dtype) if dtype.size == 8 else dtype,
         neutral=lambda dtype: _ONE.get(dtype, 1),
