@@ -40,9 +40,9 @@ class Suite(NamedTuple):
 
 
 def describe_suite(name: str, options: argparse.Namespace, *, simulated: bool) -> Suite:
-    simulated = name in _ALWAYS_SIMULATED or (simulated and name not in _NEVER_SIMULATED)
-    environment = device.environment(options.simulator, simulated=simulated)
-    place = "GPU and simulator" if name in _NEVER_SIMULATED else "simulator" if simulated else "GPU"
+    simulated = simulated or name in _ALWAYS_SIMULATED
+    environment = device.environment(options.simulator, simulated=simulated and name not in _NEVER_SIMULATED)
+    place = "simulator" if simulated else "GPU and simulator" if name in _NEVER_SIMULATED else "GPU"
     if name in _IN_PYTHON:
         return Suite(name, place, [sys.executable, "-m", f"tests.{name}"], environment)
     runner = [] if simulated and "compute-sanitizer" in options.runner else shlex.split(options.runner)

@@ -37,6 +37,10 @@ class Scripts(FolderTest):
         result = self.run_suites(a="echo 2 passed, 0 failed, 1 skipped", b="echo b: 3 passed, 0 failed, 0 skipped")
         self.assertTrue(self.succeeds(result).stdout.endswith("\n5 passed, 0 failed, 1 skipped\n"))
 
+    def test_a_simulated_run_claims_no_gpu(self):
+        good = "echo 1 passed, 0 failed, 0 skipped"
+        self.assertNotIn("GPU", self.succeeds(self.run_suites(map=good, differential=good)).stdout)
+
     def test_a_suite_that_fails_in_any_way_fails_the_run(self):
         good = "echo 1 passed, 0 failed, 0 skipped"
         result = self.run_suites(
