@@ -14,11 +14,8 @@ enum { LOSS, GRAD, LOG_PROBS, TARGETS, INPUT_LENGTHS, TARGET_LENGTHS, INCOMING, 
 
 static ptxelem_status check_tensor(pxe_operand *operand, int least_rank, int most_rank, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_operand(operand, options));
+    PXE_TRY(pxe_check_in_memory(operand, options));
     const ptxelem_tensor *x = operand->tensor;
-    if (x->kind != PTXELEM_MEMORY)
-        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, x->kind, PTXELEM_MEMORY,
-                          "%s is an immediate; expected a tensor in memory", operand->name);
     if (x->rank < least_rank || x->rank > most_rank)
         return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, x->rank, most_rank,
                           "%s has rank %d; expected %d or %d", operand->name, x->rank, least_rank, most_rank);

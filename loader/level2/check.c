@@ -5,11 +5,8 @@
 
 static ptxelem_status check_tensor(pxe_operand *operand, int rank, bool is_batch, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_operand(operand, options));
+    PXE_TRY(pxe_check_in_memory(operand, options));
     const ptxelem_tensor *x = operand->tensor;
-    if (x->kind != PTXELEM_MEMORY)
-        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, x->kind, PTXELEM_MEMORY,
-                          "%s is an immediate; expected a tensor in memory", operand->name);
     if (x->rank == rank || (is_batch && x->rank > rank)) return PTXELEM_OK;
     return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, x->rank, rank, "%s has rank %d; expected %d%s",
                       operand->name, x->rank, rank, is_batch ? " or more" : "");

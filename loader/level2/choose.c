@@ -21,10 +21,7 @@ enum {
 _Static_assert(PXE_LEVEL2_LINE_SUMS / DEPTH / (THREADS / WARP) >= MANY_ROUNDS, "symv has room for its line sums");
 
 /* The least power of two that is at least n, but no more than `most`. */
-static int64_t power_for(int64_t n, int64_t most)
-{
-    return n <= 1 ? 1 : pxe_min((int64_t)1 << (64 - __builtin_clzll((uint64_t)n - 1)), most);
-}
+static int64_t power_for(int64_t n, int64_t most) { return n <= 1 ? 1 : pxe_min(pxe_power_of_two_from(n), most); }
 
 typedef struct {
     pxe_level2_choice choice;

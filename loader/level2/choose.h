@@ -21,11 +21,6 @@ pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a);
 /* Partial sums from one slot to the next, such that each slot starts a sector. */
 static inline int64_t pxe_level2_slot_pitch(int64_t results) { return pxe_round_up(results, 8); }
 
-static inline uint32_t pxe_level2_log2(int64_t power_of_two)
-{
-    return (uint32_t)__builtin_ctzll((uint64_t)power_of_two);
-}
-
 /* Fills in `deal`, which is a part of `arguments`, and emits the launch. */
 ptxelem_status pxe_level2_launch(pxe_sink *sink, const pxe_kernel *kernel, const void *arguments, pxe_level2_deal *deal,
                                  const pxe_level2_choice *choice);

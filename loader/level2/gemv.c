@@ -6,9 +6,9 @@ static void keep_to_triangle(pxe_level2_partials *partials, const pxe_level2_for
 {
     if ((a->matrix.side > 0) == a->lines_are_rows) {
         partials->last = 0;
-        partials->last_shift = pxe_level2_log2(chunk);
+        partials->last_shift = pxe_log2(chunk);
     } else {
-        partials->first_shift = pxe_level2_log2(chunk);
+        partials->first_shift = pxe_log2(chunk);
     }
 }
 

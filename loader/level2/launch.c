@@ -17,8 +17,8 @@ ptxelem_status pxe_level2_launch(pxe_sink *sink, const pxe_kernel *kernel, const
         .splits = (uint32_t)choice->splits,
         .by_splits = pxe_divisor_for(choice->splits),
         .chunk = (uint32_t)choice->chunk,
-        .team_bits = pxe_level2_log2(team),
-        .width_bits = pxe_level2_log2(choice->width),
+        .team_bits = pxe_log2(team),
+        .width_bits = pxe_log2(choice->width),
     };
     uint32_t blocks = (uint32_t)pxe_ceil_div(tasks * team, PXE_LEVEL2_THREADS);
     return pxe_emit(sink, &(pxe_launch){.kernel = kernel, .arguments = arguments, .grid = {blocks}});

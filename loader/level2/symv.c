@@ -9,8 +9,8 @@ static void reserve_slots(pxe_sink *sink, pxe_product *product, const pxe_level2
     partials->last = (uint32_t)(splits_first ? choice->splits : choice->tiles);
     partials->split_slot = splits_first ? 0 : partials->last;
     partials->tile_slot = splits_first ? partials->last : 0;
-    partials->first_shift = pxe_level2_log2(splits_first ? choice->chunk : choice->tile);
-    partials->last_shift = pxe_level2_log2(splits_first ? choice->tile : choice->chunk);
+    partials->first_shift = pxe_log2(splits_first ? choice->chunk : choice->tile);
+    partials->last_shift = pxe_log2(splits_first ? choice->tile : choice->chunk);
 }
 
 static ptxelem_status emit(pxe_sink *sink, const void *problem)

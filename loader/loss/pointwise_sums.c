@@ -23,21 +23,13 @@ ptxelem_status pxe_loss_emit_summed(pxe_loss_pieces *pieces, const pxe_launch *l
     return PTXELEM_OK;
 }
 
-static ptxelem_status count_piece(const pxe_layout *piece, void *count)
-{
-    (void)piece;
-    ++*(int64_t *)count;
-    return PTXELEM_OK;
-}
-
 ptxelem_status pxe_loss_emit_pieces(pxe_sink *sink, const pxe_loss_problem *problem, const pxe_layout *layout,
                                     pxe_piece_visitor *visit, const void *context)
 {
     pxe_loss_pieces pieces = {sink, problem, .context = context};
     if (!problem->total) return layout ? pxe_layout_split(layout, visit, &pieces) : PTXELEM_OK;
 
-    int64_t count = 0;
-    if (layout) PXE_TRY(pxe_layout_split(layout, count_piece, &count));
+    int64_t count = layout ? pxe_layout_count_pieces(layout) : 0;
     pxe_loss_destination total =
         pxe_loss_destination_at((uintptr_t)problem->total->data, problem->total->dtype, problem->divisor);
     pieces.to = total;

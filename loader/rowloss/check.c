@@ -19,10 +19,8 @@ enum {
 
 static ptxelem_status check_in_memory(pxe_operand *operand, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_operand(operand, options));
-    if (operand->tensor->kind == PTXELEM_MEMORY) return pxe_check_full(operand);
-    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, operand->tensor->kind, PTXELEM_MEMORY,
-                      "%s is an immediate; expected a tensor in memory", operand->name);
+    PXE_TRY(pxe_check_in_memory(operand, options));
+    return pxe_check_full(operand);
 }
 
 /* The first input gives the type, the rows and the classes. */

@@ -108,15 +108,7 @@ ptxelem_status pxe_rowloss_launch(pxe_rowloss_emitter *e, const pxe_layout *rows
 typedef struct {
     pxe_rowloss_emitter *emitter;
     pxe_piece_visitor *visit;
-    int64_t count;
 } pieces;
-
-static ptxelem_status count_piece(const pxe_layout *piece, void *context)
-{
-    (void)piece;
-    ((pieces *)context)->count++;
-    return PTXELEM_OK;
-}
 
 /* Each piece's sum goes after the one before. */
 static ptxelem_status visit_piece(const pxe_layout *piece, void *context)
@@ -132,10 +124,9 @@ static ptxelem_status visit_piece(const pxe_layout *piece, void *context)
 ptxelem_status pxe_rowloss_visit(pxe_rowloss_emitter *e, const pxe_layout *rows, pxe_piece_visitor *visit)
 {
     if (pxe_layout_count(rows) <= PXE_INDEX_LIMIT) return visit(rows, e);
-    pieces all = {e, visit, 0};
-    PXE_TRY(pxe_layout_split(rows, count_piece, &all));
+    pieces all = {e, visit};
     pxe_loss_destination total = e->total;
-    pxe_loss_partials partials = pxe_rowloss_open_total(e, all.count);
+    pxe_loss_partials partials = pxe_rowloss_open_total(e, pxe_layout_count_pieces(rows));
     e->total = e->arguments.task.total;
     PXE_TRY(pxe_layout_split(rows, visit_piece, &all));
     e->total = total;

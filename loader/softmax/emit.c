@@ -16,8 +16,6 @@ typedef struct {
     pxe_softmax_arguments *arguments;
 } emitter;
 
-static uint32_t log2_of(int64_t power_of_two) { return (uint32_t)__builtin_ctzll((uint64_t)power_of_two); }
-
 static int row_lanes(const emitter *e) { return pxe_softmax_row_lanes(e->problem->cell, &e->choice); }
 
 static void describe_rows(emitter *e)
@@ -45,14 +43,14 @@ static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, i
     int64_t block_rows = PXE_SOFTMAX_THREADS / choice->members;
     e->arguments->team = (pxe_softmax_team){
         .members = (uint32_t)choice->members,
-        .member_shift = choice->interleaved ? log2_of(block_rows) : 0,
-        .row_shift = choice->interleaved ? 0 : log2_of(choice->members),
+        .member_shift = choice->interleaved ? pxe_log2(block_rows) : 0,
+        .row_shift = choice->interleaved ? 0 : pxe_log2(choice->members),
         .block_rows = (uint32_t)block_rows,
         .parts = (uint32_t)choice->parts,
         .by_parts = pxe_divisor_for(choice->parts),
         .part_length = (uint32_t)part_length(e, choice, count),
         .batch = (uint32_t)pxe_softmax_staged_rounds(choice, count),
-        .head_bits = log2_of(pxe_max(choice->boundary, choice->variant->lanes)),
+        .head_bits = pxe_log2(pxe_max(choice->boundary, choice->variant->lanes)),
         .cluster = choice->clustered ? (uint32_t)choice->parts : 1,
     };
     int64_t blocks = pxe_ceil_div(e->arguments->rows.count, block_rows) * choice->parts;
@@ -215,21 +213,14 @@ static ptxelem_status emit_kept(const pxe_layout *kept, void *context)
     return emit_chosen(e);
 }
 
-static ptxelem_status count_piece(const pxe_layout *piece, void *context)
-{
-    (void)piece;
-    ((emitter *)context)->pieces++;
-    return PTXELEM_OK;
-}
-
 ptxelem_status pxe_softmax_emit(pxe_sink *sink, const void *problem)
 {
     pxe_softmax_arguments arguments = {.scale = ((const pxe_softmax_problem *)problem)->scale};
     emitter e = {.sink = sink, .problem = problem, .arguments = &arguments};
-    PXE_TRY(visit_pieces(&e.problem->reduced, count_piece, &e));
+    int64_t length = pxe_layout_count(&e.problem->reduced);
+    e.pieces = length <= PXE_INDEX_LIMIT ? 1 : pxe_layout_count_pieces(&e.problem->reduced);
 
     int32_t strategy = sink->options->strategy;
-    int64_t length = pxe_layout_count(&e.problem->reduced);
     if (e.pieces > 1 && strategy != PTXELEM_STRATEGY_AUTO && strategy != PTXELEM_STRATEGY_SPLIT)
         return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "options", length, PXE_INDEX_LIMIT,
                           "options.strategy is %d, but a row has %" PRId64 " elements; expected %" PRId64

@@ -6,10 +6,8 @@
 
 static ptxelem_status check_tensor(pxe_operand *operand, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_operand(operand, options));
-    if (operand->tensor->kind == PTXELEM_MEMORY) return pxe_check_full(operand);
-    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, operand->tensor->kind, PTXELEM_MEMORY,
-                      "%s is an immediate; expected a tensor in memory", operand->name);
+    PXE_TRY(pxe_check_in_memory(operand, options));
+    return pxe_check_full(operand);
 }
 
 /* Nothing broadcasts, so every tensor is held to the rule for outputs. */

@@ -56,6 +56,14 @@ ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *op
     return operand->written ? pxe_check_distinct_elements(operand) : PTXELEM_OK;
 }
 
+ptxelem_status pxe_check_in_memory(pxe_operand *operand, const ptxelem_options *options)
+{
+    PXE_TRY(pxe_check_operand(operand, options));
+    if (operand->tensor->kind == PTXELEM_MEMORY) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, operand->tensor->kind, PTXELEM_MEMORY,
+                      "%s is an immediate; expected a tensor in memory", operand->name);
+}
+
 ptxelem_status pxe_check_bounds(const pxe_operand *operand, const char *what, uintptr_t start, size_t size)
 {
     if (operand->low < start)

@@ -21,6 +21,9 @@ static inline bool pxe_has_address(const pxe_operand *operand) { return operand-
 /* The operand is one valid view, or if it is only read, an immediate. An output does not overlap itself. */
 ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *options);
 
+/* pxe_check_operand, for one that cannot be an immediate. */
+ptxelem_status pxe_check_in_memory(pxe_operand *operand, const ptxelem_options *options);
+
 /* The operand lies within `size` bytes at `start`, which a message calls its `what`. */
 ptxelem_status pxe_check_bounds(const pxe_operand *operand, const char *what, uintptr_t start, size_t size);
 

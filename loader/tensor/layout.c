@@ -148,6 +148,20 @@ ptxelem_status pxe_layout_split(const pxe_layout *layout, pxe_piece_visitor *vis
     return axis < 0 ? visit(layout, context) : split_in_two(layout, axis, visit, context);
 }
 
+static ptxelem_status count_piece(const pxe_layout *piece, void *count)
+{
+    (void)piece;
+    ++*(int64_t *)count;
+    return PTXELEM_OK;
+}
+
+int64_t pxe_layout_count_pieces(const pxe_layout *layout)
+{
+    int64_t count = 0;
+    (void)pxe_layout_split(layout, count_piece, &count);
+    return count;
+}
+
 pxe_divisor pxe_divisor_for(int64_t divisor)
 {
     uint32_t shift = 31 + (divisor > 1 ? 64 - (uint32_t)__builtin_clzll((uint64_t)divisor - 1) : 0);

@@ -46,6 +46,9 @@ bool pxe_layout_is_dense(const pxe_layout *layout, int operand);
 typedef ptxelem_status pxe_piece_visitor(const pxe_layout *piece, void *context);
 ptxelem_status pxe_layout_split(const pxe_layout *layout, pxe_piece_visitor *visit, void *context);
 
+/* How many pieces that visits. */
+int64_t pxe_layout_count_pieces(const pxe_layout *layout);
+
 /* Lets a kernel divide by multiplying. The divisor is from 1 to 2^31. */
 pxe_divisor pxe_divisor_for(int64_t divisor);
 
@@ -53,5 +56,12 @@ static inline int64_t pxe_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t pxe_max(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t pxe_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static inline int64_t pxe_round_up(int64_t a, int64_t b) { return pxe_ceil_div(a, b) * b; }
+static inline uint32_t pxe_log2(int64_t power_of_two) { return (uint32_t)__builtin_ctzll((uint64_t)power_of_two); }
+
+/* The least power of two that is n or more. */
+static inline int64_t pxe_power_of_two_from(int64_t n)
+{
+    return n > 1 ? (int64_t)1 << (64 - __builtin_clzll((uint64_t)n - 1)) : 1;
+}
 
 #endif

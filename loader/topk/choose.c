@@ -52,11 +52,6 @@ typedef struct {
     bool starts_aligned;    /* every row starts a vector */
 } shape;
 
-static int64_t power_of_two_from(int64_t n)
-{
-    return n > 1 ? (int64_t)1 << (64 - __builtin_clzll((uint64_t)n - 1)) : 1;
-}
-
 static int64_t resident_blocks(const shape *s)
 {
     return (int64_t)s->device->multiprocessors * s->kernels->resident_blocks;
@@ -85,12 +80,12 @@ static bool suits_team(const shape *s)
     return false;
 }
 
-static int64_t run_lanes(const shape *s) { return power_of_two_from(pxe_ceil_div(s->k, PXE_TOPK_NETWORK)); }
+static int64_t run_lanes(const shape *s) { return pxe_power_of_two_from(pxe_ceil_div(s->k, PXE_TOPK_NETWORK)); }
 
 static int64_t team_lanes(const shape *s)
 {
-    int64_t useful = pxe_min(WARP, power_of_two_from(pxe_ceil_div(s->length, PXE_TOPK_NETWORK)));
-    int64_t busy = power_of_two_from(pxe_ceil_div((int64_t)s->device->multiprocessors * BUSY_THREADS, s->rows));
+    int64_t useful = pxe_min(WARP, pxe_power_of_two_from(pxe_ceil_div(s->length, PXE_TOPK_NETWORK)));
+    int64_t busy = pxe_power_of_two_from(pxe_ceil_div((int64_t)s->device->multiprocessors * BUSY_THREADS, s->rows));
     int64_t coalesced = s->step < s->row_step ? FEWEST_LANES_ALONG : 1;
     return pxe_max(run_lanes(s), pxe_min(useful, pxe_max(busy, coalesced)));
 }
@@ -108,7 +103,7 @@ static ptxelem_status choose_team(pxe_topk_choice *choice, const shape *s, int64
                           longest);
     choice->method = PXE_TOPK_TEAM;
     choice->strategy = lanes == 1 ? PTXELEM_STRATEGY_THREAD : PTXELEM_STRATEGY_WARP;
-    choice->team = (pxe_topk_team){(uint32_t)__builtin_ctzll((uint64_t)lanes), (uint32_t)run_lanes(s)};
+    choice->team = (pxe_topk_team){pxe_log2(lanes), (uint32_t)run_lanes(s)};
     return PTXELEM_OK;
 }
 
@@ -157,7 +152,7 @@ static int64_t shared_bytes(const shape *s, int64_t entries)
 static void add_stage(pxe_topk_choice *choice, const shape *s, pxe_topk_parts parts, int64_t items)
 {
     int64_t threads = s->kernels->select->threads, kept = pxe_round_up(roomy(s->k), KEPT_GRAIN);
-    if (parts.count == 1) kept = power_of_two_from(pxe_max(s->k, pxe_min(kept, threads)));
+    if (parts.count == 1) kept = pxe_power_of_two_from(pxe_max(s->k, pxe_min(kept, threads)));
     int64_t crowd = s->k <= MOST_FROM_BEST ? pxe_min(roomy(s->k), threads - 1) : threads;
     int64_t room = pxe_min(capacity(s), pxe_max(items, pxe_max(kept, trimmed(s->k) + 1)));
     pxe_topk_stage *stage = &choice->stages[choice->stage_count++];
