@@ -2,6 +2,7 @@
 #ifndef PTXELEM_H
 #define PTXELEM_H
 
+#include "ptxelem/gemm.h"
 #include "ptxelem/level1.h"
 #include "ptxelem/level2.h"
 #include "ptxelem/loss.h"
