@@ -43,20 +43,14 @@ static ptxelem_status check_samples(const pxe_operand *operand, int64_t given, i
                       "%s has %" PRId64 " samples, but log_probs has %" PRId64, operand->name, given, samples);
 }
 
-static ptxelem_status find_cell(const pxe_ctc_cell **cell, int32_t dtype)
-{
-    for (*cell = pxe_ctc_cells; *cell < pxe_ctc_cells + PXE_CTC_CELLS; ++*cell)
-        if ((int32_t)(*cell)->dtype == dtype) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, "log_probs", dtype, 0,
-                      "log_probs has type %s; expected one of f16, bf16, f32, f64", pxe_dtypes[dtype].name);
-}
-
 static ptxelem_status check_inputs(pxe_ctc_problem *problem, pxe_operand *operands, int64_t blank,
                                    const ptxelem_options *options)
 {
     PXE_TRY(check_tensor(&operands[LOG_PROBS], 2, 3, options));
     const ptxelem_tensor *x = operands[LOG_PROBS].tensor, *targets = operands[TARGETS].tensor;
-    PXE_TRY(find_cell(&problem->cell, x->dtype));
+    PXE_TRY(pxe_check_dtype_among(&operands[LOG_PROBS], PXE_FLOATS));
+    problem->cell = pxe_ctc_cells;
+    while ((int32_t)problem->cell->dtype != x->dtype) problem->cell++;
     int64_t samples = x->rank == 3 ? x->shape[1] : 1, classes = x->shape[x->rank - 1];
     if (blank < 0 || blank >= classes)
         return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, "blank", blank, classes - 1,

@@ -6,14 +6,11 @@
 static ptxelem_status check_vector(pxe_operand *vector, const ptxelem_options *options)
 {
     PXE_TRY(pxe_check_operand(vector, options));
-    int32_t rank = vector->tensor->rank, dtype = vector->tensor->dtype;
+    int32_t rank = vector->tensor->rank;
     if (rank != 1)
         return pxe_refuse(PTXELEM_REASON_INVALID_RANK, vector->name, rank, 1, "%s has rank %d; expected a vector",
                           vector->name, rank);
-    const pxe_dtype *type = &pxe_dtypes[dtype];
-    if (type->class == PXE_COMPLEX || (type->class == PXE_FLOAT && type->size > 1)) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, vector->name, dtype, 0,
-                      "%s has type %s; expected one of f16, bf16, f32, f64, c64, c128", vector->name, type->name);
+    return pxe_check_dtype_among(vector, PXE_FLOATS | PXE_COMPLEXES);
 }
 
 ptxelem_status pxe_level1_check(pxe_operand *first, pxe_operand *second, const ptxelem_options **options)

@@ -14,13 +14,9 @@ static ptxelem_status check_tensor(pxe_operand *operand, int rank, bool is_batch
 
 static ptxelem_status check_type(const pxe_operand *a, const pxe_level2_kernels kernels)
 {
-    int32_t dtype = a->tensor->dtype;
-    if (kernels[dtype]) return PTXELEM_OK;
-    ptxelem_status status = pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, a->name, dtype, 0,
-                                       "%s has type %s; expected one of", a->name, pxe_dtypes[dtype].name);
-    for (int other = 0, listed = 0; other < PXE_DTYPE_COUNT; other++)
-        if (kernels[other]) pxe_explain("%s %s", listed++ ? "," : "", pxe_dtypes[other].name);
-    return status;
+    uint32_t allowed = 0;
+    for (int dtype = 0; dtype < PXE_DTYPE_COUNT; dtype++) allowed |= kernels[dtype] ? 1U << dtype : 0;
+    return pxe_check_dtype_among(a, allowed);
 }
 
 static ptxelem_status check_square(const pxe_operand *operand, pxe_level2_structure structure)

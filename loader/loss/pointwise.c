@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "tensor/dtype.h"
-#include "tensor/invalid.h"
 #include "tensor/overlap.h"
 
 /* The outputs that are sums have places of their own, before the operands of the map. */
@@ -17,15 +16,10 @@ static ptxelem_status check_operands(pxe_operand *operands, const pxe_loss_group
     PXE_TRY(pxe_require(x->tensor, x->name));
     for (int k = 0; k < group->map.argument_count - 1; k++) {
         if (k == group->loss || (!operands[k].tensor && group->map.arguments[k].optional)) continue;
-        PXE_TRY(pxe_check_operand(&operands[k], options));
+        PXE_TRY((&operands[k] == x ? pxe_check_in_memory : pxe_check_operand)(&operands[k], options));
         PXE_TRY(pxe_check_full(&operands[k]));
     }
-    int32_t dtype = x->tensor->dtype;
-    if (x->tensor->kind != PTXELEM_MEMORY)
-        return pxe_refuse_defect(x->name, (pxe_defect){PXE_BAD_KIND, x->tensor->kind, PTXELEM_MEMORY});
-    if (dtype >= PTXELEM_F16 && dtype <= PTXELEM_F64) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, x->name, dtype, 0,
-                      "%s has type %s; expected one of f16, bf16, f32, f64", x->name, pxe_dtypes[dtype].name);
+    return pxe_check_dtype_among(x, PXE_FLOATS);
 }
 
 static void set_apart(pxe_operand *sum, pxe_operand *operand)

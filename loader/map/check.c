@@ -1,6 +1,4 @@
 /* Checking an elementwise call, and finding the row of kernels for its types. */
-#include <inttypes.h>
-
 #include "map/map.h"
 #include "tensor/dtype.h"
 #include "tensor/overlap.h"
@@ -39,18 +37,11 @@ static const pxe_operand *deciding_operand(const pxe_map_problem *problem, pxe_m
 /* Lists the types that `key` can have, given the type of T if that is not none. */
 static ptxelem_status refuse_type(const pxe_map_op *op, const pxe_operand *operand, pxe_map_key key, int32_t main_type)
 {
-    int32_t given = operand->tensor->dtype;
-    ptxelem_status status = pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, operand->name, given, 0, "%s has type %s",
-                                       operand->name, pxe_dtypes[given].name);
-    if (main_type) pxe_explain(", which does not go with %s", pxe_dtypes[main_type].name);
-    bool listed[PXE_DTYPE_COUNT] = {false};
-    const char *separator = "; expected one of ";
-    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
-        if (listed[row->keys[key]] || (main_type && row->keys[PXE_MAP_KEY_T] != main_type)) continue;
-        listed[row->keys[key]] = true;
-        pxe_explain("%s%s", separator, pxe_dtypes[row->keys[key]].name);
-        separator = ", ";
-    }
+    uint32_t allowed = 0;
+    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++)
+        if (!main_type || row->keys[PXE_MAP_KEY_T] == main_type) allowed |= 1U << row->keys[key];
+    ptxelem_status status = pxe_check_dtype_among(operand, allowed & ~(1U << operand->tensor->dtype));
+    if (main_type) pxe_explain(" to go with %s", pxe_dtypes[main_type].name);
     return status;
 }
 
@@ -116,9 +107,8 @@ static ptxelem_status describe(const pxe_map_problem *problem, int k)
 
     if (problem->op->arguments[k].role != PXE_MAP_SCALAR)
         PXE_TRY(pxe_check_shape(operand, &problem->operands[problem->leader]));
-    else if (operand->count != 1)
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,
-                          "%s has %" PRId64 " elements; expected 1", operand->name, operand->count);
+    else
+        PXE_TRY(pxe_check_one_element(operand));
 
     *source = (pxe_map_source){.value = (uintptr_t)x->data, .mode = PXE_MAP_TENSOR};
     if (!operand->written && is_one_element(operand))

@@ -1,35 +1,25 @@
 /* Checking a reduction's call. */
 #include "reduce/reduce.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "tensor/dtype.h"
-#include "tensor/invalid.h"
 #include "tensor/overlap.h"
 
 static ptxelem_status check_input(pxe_operand *x, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_operand(x, options));
-    if (x->tensor->kind != PTXELEM_MEMORY)
-        return pxe_refuse_defect(x->name, (pxe_defect){PXE_BAD_KIND, x->tensor->kind, PTXELEM_MEMORY});
+    PXE_TRY(pxe_check_in_memory(x, options));
     return pxe_check_full(x);
 }
 
-static const pxe_reduce_row *find_row(const pxe_reduction *op, int32_t dtype)
+static ptxelem_status find_row(const pxe_reduce_row **row, const pxe_reduction *op, const pxe_operand *x)
 {
-    for (int i = 0; i < op->row_count; i++)
-        if (op->rows[i].dtype == dtype) return &op->rows[i];
-    return NULL;
-}
-
-static ptxelem_status refuse_type(const pxe_reduction *op, int32_t dtype)
-{
-    ptxelem_status status =
-        pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, "x", dtype, 0, "x has type %s", pxe_dtypes[dtype].name);
-    for (int i = 0; i < op->row_count; i++)
-        pxe_explain("%s%s", i ? ", " : "; expected one of ", pxe_dtypes[op->rows[i].dtype].name);
-    return status;
+    uint32_t others = 0;
+    for (*row = op->rows; *row < op->rows + op->row_count; ++*row) {
+        if ((*row)->dtype == x->tensor->dtype) return PTXELEM_OK;
+        others |= 1U << (*row)->dtype;
+    }
+    return pxe_check_dtype_among(x, others);
 }
 
 static ptxelem_status choose_mode(uint32_t *mode, const pxe_operand *y, const pxe_reduction *op,
@@ -70,12 +60,10 @@ static ptxelem_status check_output(pxe_reduce_problem *problem, pxe_operand *ope
 
     if (!problem->op->adds) {
         PXE_TRY(pxe_check_reduced_shape(&problem->outputs[k], y, x, problem->axes, 1));
-    } else if (y->count == 1) {
+    } else {
+        PXE_TRY(pxe_check_one_element(y));
         problem->outputs[k] = *y->tensor;
         problem->outputs[k].rank = 0;
-    } else {
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, y->name, y->count, 1,
-                          "%s has %" PRId64 " elements; expected 1", y->name, y->count);
     }
     if (k == 1) PXE_TRY(pxe_check_apart(y, &operands[0]));
     if (problem->partner) PXE_TRY(pxe_check_apart_or_same(y, x + 1));
@@ -111,8 +99,8 @@ ptxelem_status pxe_reduce(const pxe_reduce_call *call, const ptxelem_options *op
     PXE_TRY(check_some_output(call));
     PXE_TRY(check_input(x, options));
     if (call->partner) PXE_TRY(check_input(x + 1, options));
-    const pxe_reduce_row *row = find_row(call->op, call->x->dtype);
-    if (!row) return refuse_type(call->op, call->x->dtype);
+    const pxe_reduce_row *row;
+    PXE_TRY(find_row(&row, call->op, x));
     if (!isfinite(call->correction))
         return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, "correction", 0, 0,
                           "correction is %g; expected a finite number", call->correction);

@@ -27,10 +27,7 @@ static ptxelem_status check_in_memory(pxe_operand *operand, const ptxelem_option
 static ptxelem_status check_model(pxe_rowloss_problem *p, const pxe_operand *model)
 {
     const ptxelem_tensor *x = model->tensor;
-    if (x->dtype < PTXELEM_F16 || x->dtype > PTXELEM_F64)
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, model->name, x->dtype, 0,
-                          "%s has type %s; expected one of f16, bf16, f32, f64", model->name,
-                          pxe_dtypes[x->dtype].name);
+    PXE_TRY(pxe_check_dtype_among(model, PXE_FLOATS));
     if (x->rank == 0)
         return pxe_refuse(PTXELEM_REASON_INVALID_RANK, model->name, 0, 1, "%s has rank 0; expected 1 or more",
                           model->name);

@@ -22,15 +22,9 @@ static ptxelem_status find_cell(const pxe_softmax_cell **found, const pxe_softma
 {
     int32_t from = input->tensor->dtype, to = output->tensor->dtype;
     const pxe_softmax_cell *end = op->cells + op->cell_count;
-    bool takes_input = false;
-    for (*found = op->cells; *found < end; ++*found) {
-        if ((int32_t)(*found)->input_type != from) continue;
-        takes_input = true;
-        if ((int32_t)(*found)->output_type == to) return PTXELEM_OK;
-    }
-    if (!takes_input)
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, input->name, from, 0,
-                          "%s has type %s; expected one of f16, bf16, f32, f64", input->name, pxe_dtypes[from].name);
+    PXE_TRY(pxe_check_dtype_among(input, PXE_FLOATS));
+    for (*found = op->cells; *found < end; ++*found)
+        if ((int32_t)(*found)->input_type == from && (int32_t)(*found)->output_type == to) return PTXELEM_OK;
 
     ptxelem_status status = pxe_check_dtype(output, (ptxelem_dtype)from);
     for (const pxe_softmax_cell *cell = op->cells; cell < end; cell++)

@@ -92,6 +92,17 @@ ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expecte
                       operand->name, pxe_dtypes[given].name, pxe_dtypes[expected].name);
 }
 
+ptxelem_status pxe_check_dtype_among(const pxe_operand *operand, uint32_t allowed)
+{
+    int32_t given = operand->tensor->dtype;
+    if (allowed >> given & 1) return PTXELEM_OK;
+    ptxelem_status status = pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, operand->name, given, 0,
+                                       "%s has type %s; expected one of", operand->name, pxe_dtypes[given].name);
+    for (int dtype = 0, listed = 0; dtype < PXE_DTYPE_COUNT; dtype++)
+        if (allowed >> dtype & 1) pxe_explain("%s %s", listed++ ? "," : "", pxe_dtypes[dtype].name);
+    return status;
+}
+
 ptxelem_status pxe_check_one_element(const pxe_operand *operand)
 {
     if (operand->count == 1) return PTXELEM_OK;

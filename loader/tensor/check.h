@@ -32,6 +32,9 @@ ptxelem_status pxe_check_full(const pxe_operand *operand);
 
 ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected);
 
+/* Refuses the operand's type as unsupported unless `allowed` has its bit, 1 << dtype. */
+ptxelem_status pxe_check_dtype_among(const pxe_operand *operand, uint32_t allowed);
+
 /* The operand, already checked, has one element. */
 ptxelem_status pxe_check_one_element(const pxe_operand *operand);
 

@@ -7,6 +7,13 @@
 
 enum { PXE_DTYPE_COUNT = PTXELEM_MASK + 1 };
 
+/* Sets of types, in which each has the bit 1 << dtype. */
+enum {
+    PXE_FLOATS = 1 << PTXELEM_F16 | 1 << PTXELEM_BF16 | 1 << PTXELEM_F32 | 1 << PTXELEM_F64,
+    PXE_COMPLEXES = 1 << PTXELEM_C64 | 1 << PTXELEM_C128,
+    PXE_INTEGERS = (2 << PTXELEM_U64) - (1 << PTXELEM_I8)
+};
+
 typedef enum { PXE_NO_CLASS, PXE_FLOAT, PXE_COMPLEX, PXE_SIGNED, PXE_UNSIGNED, PXE_BOOLEAN } pxe_dtype_class;
 
 typedef struct {

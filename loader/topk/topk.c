@@ -20,13 +20,9 @@ static ptxelem_status check_params(const ptxelem_topk_params **params)
 
 static ptxelem_status check_input(pxe_operand *x, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_operand(x, options));
+    PXE_TRY(pxe_check_in_memory(x, options));
     PXE_TRY(pxe_check_full(x));
-    const pxe_dtype *dtype = &pxe_dtypes[x->tensor->dtype];
-    if (dtype->class == PXE_SIGNED || dtype->class == PXE_UNSIGNED || (dtype->class == PXE_FLOAT && dtype->size > 1))
-        return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_TYPE, x->name, x->tensor->dtype, 0,
-                      "x has type %s; expected f16, bf16, f32, f64 or an integer type", dtype->name);
+    return pxe_check_dtype_among(x, PXE_FLOATS | PXE_INTEGERS);
 }
 
 static ptxelem_status check_k(int64_t k, int axis, int64_t length)

@@ -85,6 +85,8 @@ TEST(bad_types)
     ptxelem_tensor wider = view(7, PTXELEM_F64, 0, 0, 0);
     REFUSED(ptxelem_mse_loss(&total, NULL, &integers, &integers, NULL, NULL), PTXELEM_UNSUPPORTED,
             PTXELEM_REASON_UNSUPPORTED_TYPE, "x has type i16; expected one of f16, bf16, f32, f64");
+    ptxelem_tensor one = ptxelem_real(1);
+    INVALID(ptxelem_mse_loss(&total, NULL, &one, &one, NULL, NULL), INVALID_ARGUMENT, "x is an immediate");
     INVALID(ptxelem_mse_loss(&total, &dx, &x, &wide, NULL, NULL), TYPE_MISMATCH, "target has type f32; expected f16");
     INVALID(ptxelem_mse_loss(&total, &wide, &x, &target, NULL, NULL), TYPE_MISMATCH, "dx has type f32; expected f16");
     INVALID(ptxelem_mse_loss(&wider, &dx, &x, &target, NULL, NULL), TYPE_MISMATCH,

@@ -157,7 +157,7 @@ TEST(a_missing_type_is_unsupported_and_the_others_are_named)
     REFUSED(ptxelem_add(whole, whole, whole, NULL), PTXELEM_UNSUPPORTED, PTXELEM_REASON_UNSUPPORTED_TYPE,
             "add: y has type i32; expected one of f16, bf16, f32, f64, c64, c128");
     REFUSED(ptxelem_cast(single, blank(PTXELEM_C64, 2), NULL, NULL), PTXELEM_UNSUPPORTED,
-            PTXELEM_REASON_UNSUPPORTED_TYPE, "x has type c64, which does not go with f32; expected one of f16,");
+            PTXELEM_REASON_UNSUPPORTED_TYPE, "u16, u32, u64, mask to go with f32");
     REFUSED(ptxelem_cast(whole, single, REAL(2), NULL), PTXELEM_UNSUPPORTED, PTXELEM_REASON_UNSUPPORTED_TYPE,
             "scale must be NULL from f32 to i32");
     REFUSED(ptxelem_less(single, single, single, NULL), PTXELEM_INVALID_PROBLEM, PTXELEM_REASON_TYPE_MISMATCH,

@@ -116,7 +116,7 @@ TEST(bad_inputs)
     ptxelem_tensor y = view(PTXELEM_F32, SHAPE(1, 1)), one = ptxelem_real(1), triangle = *x;
     triangle.fill = PTXELEM_LOWER;
     INVALID(ptxelem_sum(&y, NULL, NULL, NULL), NULL_POINTER, "x is NULL");
-    INVALID(ptxelem_sum(&y, &one, NULL, NULL), INVALID_ARGUMENT, "expected one in memory");
+    INVALID(ptxelem_sum(&y, &one, NULL, NULL), INVALID_ARGUMENT, "x is an immediate");
     INVALID(ptxelem_sum(&y, &triangle, NULL, NULL), INVALID_ARGUMENT, "expected a full tensor");
     INVALID(ptxelem_var_mean(&y, NULL, x, NULL, NAN, NULL), INVALID_ARGUMENT, "correction is nan");
     INVALID(ptxelem_reduce(&y, NULL, (ptxelem_reduction)11, x, NULL, NULL), INVALID_ARGUMENT,

@@ -115,7 +115,7 @@ TEST(bad_arguments_are_refused_and_nothing_is_written)
     INVALID(ptxelem_topk(&other, i, x, 1, 4, NULL, NULL), OVERLAP, "values");
     INVALID(ptxelem_topk(x, NULL, x, 1, 10, NULL, NULL), OVERLAP, "values");
     other = ptxelem_real(1);
-    INVALID(ptxelem_topk(v, i, &other, 0, 1, NULL, NULL), INVALID_AXIS, "of rank 0");
+    INVALID(ptxelem_topk(v, i, &other, 0, 1, NULL, NULL), INVALID_ARGUMENT, "x is an immediate");
 
     static const ptxelem_dtype unordered[] = {PTXELEM_E4M3, PTXELEM_C64, PTXELEM_MASK};
     for (int t = 0; t < COUNT(unordered); t++) {
