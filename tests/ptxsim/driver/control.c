@@ -182,7 +182,7 @@ static void set_step_limit(uint64_t steps)
 static void visit_form(void *visit, const char *spelling, const form *f)
 {
     const row *r = f->row;
-    if (r->traits & NO_RESULT) return;
+    if (r->traits & (NO_RESULT | ON_MATRICES)) return;
     ptxsim_form shown = {spelling, r->pattern, r->operands, {NULL, NULL}, (int)f->vector, r->estimate != NULL};
     for (int i = 0; i < 2 && f->types[i]; i++) shown.types[i] = f->types[i]->name;
     (*(void (**)(const ptxsim_form *))visit)(&shown);

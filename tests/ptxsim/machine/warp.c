@@ -107,11 +107,11 @@ static uint32_t run_together(warp *w, uint32_t active, uint32_t next, uint32_t s
             }
             w->time++;
         }
-        if (r->whole) r->whole(w, in, mask);
         if (r->traits & BRANCHES) move_to(w, mask, (uint32_t)in->offsets[0]);
+        if (r->whole) r->whole(w, in, mask);
         if (r->traits & EXITS) leave(w, mask);
         if (r->traits & (BRANCHES | EXITS)) active &= ~mask;
-        if (r->traits & (BRANCHES | EXITS | GATHERS_WARP)) break;
+        if (r->traits & (BRANCHES | EXITS) || w->block->waiting >> w->index & 1) break;
     }
     move_to(w, active, next);
     machine.instructions += (int64_t)(next - start) * threads;

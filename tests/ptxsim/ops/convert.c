@@ -74,6 +74,27 @@ LANE(float_to_float) { return convert_float(f, a); }
 LANE(two_to_pair) { return convert_float(f, a) << f->type->bits | convert_float(f, b); }
 LANE(pair_to_pair) { return two_to_pair(f, a >> f->types[1]->bits / 2, a, 0, 0); }
 
+enum { TF32_UNIT = 1 << 13 };
+
+/* .rna adds half a unit to whatever is finite, and cuts the rest. */
+LANE(to_tf32_ties_away)
+{
+    return (magnitude_of(&F32, a) < infinity_of(&F32) ? a + TF32_UNIT / 2 : a) & -(uint64_t)TF32_UNIT;
+}
+
+LANE(to_tf32)
+{
+    if (is_nan(&F32, a)) return default_nan(&F32) & -(uint64_t)TF32_UNIT;
+    if (f->rounding == ROUND_NEAREST) a += TF32_UNIT / 2 - 1 + (a / TF32_UNIT & 1);
+    return has(f, MOD_RELU) && a & sign_bit(&F32) ? 0 : a & -(uint64_t)TF32_UNIT;
+}
+
+LANE(to_finite_tf32_ties_away)
+{
+    uint64_t rounded = to_tf32_ties_away(f, a, 0, 0, 0);
+    return magnitude_of(&F32, rounded) < infinity_of(&F32) ? rounded : rounded - TF32_UNIT;
+}
+
 LANE(to_generic) { return a + window_of(f->space); }
 LANE(from_generic) { return a - window_of(f->space); }
 
@@ -119,7 +140,10 @@ const row convert_rows[] = {
     {"cvt rn satfinite relu? " FP8_PAIRS " f32", "t=ss", .lane = two_to_pair},
     {"cvt rn satfinite relu? " FP8_PAIRS " f16x2", "t=s", .lane = pair_to_pair},
     {"cvt rn relu? f16x2 " FP8_PAIRS, "t=s", .lane = pair_to_pair},
-    {"cvta global|shared|const u64", "t=t", .lane = to_generic, .traits = NO_RESULT},
-    {"cvta to global|shared|const u64", "t=t", .lane = from_generic, .traits = NO_RESULT},
+    {"cvt rna tf32 f32", "u=s", .lane = to_tf32_ties_away},
+    {"cvt rna satfinite tf32 f32", "u=s", .lane = to_finite_tf32_ties_away},
+    {"cvt rn|rz relu? tf32 f32", "u=s", .lane = to_tf32},
+    {"cvta global|shared|const|param u64", "t=t", .lane = to_generic, .traits = NO_RESULT},
+    {"cvta to global|shared|const|param u64", "t=t", .lane = from_generic, .traits = NO_RESULT},
     {0},
 };

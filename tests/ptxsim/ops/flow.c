@@ -14,6 +14,17 @@ static void meet(warp *w, const instruction *in, bool has_count, bool waits)
     arrive(w, (unsigned)id, has_count ? (uint32_t)lane_of(source(w, in, 1), lane) : 0, waits);
 }
 
+WHOLE(branch_by_index)
+{
+    uint32_t first = (uint32_t)in->offsets[0] + 1;
+    uint32_t count = (uint32_t)w->block->launch->kernel->code.at[first - 1].offsets[0] - first;
+    EACH_LANE (lane, mask) {
+        uint32_t index = (uint32_t)lane_of(source(w, in, 0), lane);
+        if (index >= count) fault(w, lane, FAULT_OTHER, "branches to target %u of %u", index, count);
+        w->next[lane] = first + index;
+    }
+}
+
 WHOLE(wait_for_all) { meet(w, in, false, true); }
 WHOLE(wait_for_some) { meet(w, in, true, true); }
 WHOLE(pass_barrier) { meet(w, in, true, false); }
@@ -36,6 +47,7 @@ WHOLE(needs_cluster) { fault(w, first_lane(mask), FAULT_OTHER, "uses a cluster, 
 
 const row flow_rows[] = {
     {"bra uni?", "l", .traits = BRANCHES | NO_RESULT},
+    {"brx idx uni?", "ul", .whole = branch_by_index, .traits = BRANCHES | NO_RESULT},
     {"ret uni?", "", .traits = EXITS | NO_RESULT},
     {"exit", "", .traits = EXITS | NO_RESULT},
     {"trap", "", .whole = trap, .traits = NO_RESULT},

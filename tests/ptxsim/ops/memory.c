@@ -1,11 +1,6 @@
 /* Loads, stores, atomics and asynchronous copies. */
 #include "ptxsim/ops/ops.h"
 
-static uint64_t address_of(const warp *w, const instruction *in, unsigned n, unsigned lane)
-{
-    return lane_of(source(w, in, n), lane) + (uint64_t)(int64_t)in->offsets[n];
-}
-
 /* The bytes at the instruction's address, once every check has passed. */
 static uint8_t *touch(warp *w, const instruction *in, unsigned lane, unsigned access, const uint8_t *stored,
                       space *where)
@@ -206,6 +201,7 @@ const row memory_rows[] = {
     {"cp async ca|cg shared global " PREFETCHES "~", "mmkp", .whole = copy_unless},
     {"cp async ca|cg shared global L2::cache_hint " PREFETCHES "~", "mmkq", .whole = copy_whole},
     {"cp async ca|cg shared global L2::cache_hint " PREFETCHES "~", "mmkuq", .whole = copy_part},
+    {"cp async ca|cg shared global L2::cache_hint " PREFETCHES "~", "mmkpq", .whole = copy_unless},
     {"cp async commit_group", "", .whole = commit_copies, .traits = NO_RESULT},
     {"cp async wait_group", "k", .whole = await_copies, .traits = NO_RESULT},
     {"cp async wait_all", "", .whole = await_all_copies, .traits = NO_RESULT},

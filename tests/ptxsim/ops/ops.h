@@ -20,6 +20,11 @@
 
 static inline bool has(const form *f, unsigned modifier) { return f->modifiers & modifier; }
 
+static inline uint64_t address_of(const warp *w, const instruction *in, unsigned n, unsigned lane)
+{
+    return lane_of(source(w, in, n), lane) + (uint64_t)(int64_t)in->offsets[n];
+}
+
 static inline bool is_below(const type *t, uint64_t a, uint64_t b)
 {
     return t->kind == KIND_SIGNED ? (int64_t)extend(t, a) < (int64_t)extend(t, b) : a < b;

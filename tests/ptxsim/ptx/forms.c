@@ -1,9 +1,11 @@
 #include "ptxsim/ptx/forms.h"
 
+#include <ctype.h>
+
 enum { MAX_WORDS = 12, MAX_SPELLING = 128 };
 
 static const row *const tables[] = {integer_rows, bit_rows,    float_rows, compare_rows, approximate_rows,
-                                    convert_rows, memory_rows, warp_rows,  flow_rows};
+                                    convert_rows, memory_rows, warp_rows,  flow_rows,    matrix_rows};
 
 /* What each modifier says. Those not here only pick a row or a choice. */
 static const struct {
@@ -51,6 +53,9 @@ static const struct {
     {"nan", {.relations = IS_UNORDERED}},
     {"v2", {.vector = 2}},
     {"v4", {.vector = 4}},
+    {"x2", {.vector = 2}},
+    {"x4", {.vector = 4}},
+    {"trans", {.modifiers = MOD_TRANS}},
     {"global", {.space = SPACE_GLOBAL}},
     {"shared", {.space = SPACE_SHARED}},
     {"const", {.space = SPACE_CONST}},
@@ -98,10 +103,20 @@ static int place_in(span group, span word)
     return -1;
 }
 
+/* m16n8k8 or m8n8. */
+static void read_shape(form *f, span word)
+{
+    char *end = NULL;
+    f->m = (unsigned)strtoul(word.at + 1, &end, 10);
+    f->n = (unsigned)strtoul(end + 1, &end, 10);
+    if (*end == 'k') f->k = (unsigned)strtoul(end + 1, NULL, 10);
+}
+
 static void add_meaning(form *f, span word)
 {
     const type *t = find_type(word);
-    if (t && !f->types[1]) f->types[f->types[0] != NULL] = t;
+    if (t && !f->types[2]) f->types[(f->types[0] != NULL) + (f->types[1] != NULL)] = t;
+    if (*word.at == 'm' && isdigit(word.at[1])) read_shape(f, word);
     for (size_t i = 0; i < COUNT(meanings) && !t; i++) {
         if (!is_text(word, meanings[i].word)) continue;
         const form *says = &meanings[i].says;

@@ -27,7 +27,8 @@ enum {
     SELECTS = 1 << 4,         /* reads only the source that its predicate picks */
     SHUFFLES = 1 << 5,        /* reads its first source in other lanes */
     AWAITS_GRID = 1 << 6,
-    NO_RESULT = 1 << 7, /* it orders, hints or stops, and leaves no value to compare with a GPU's */
+    NO_RESULT = 1 << 7,   /* it orders, hints or stops, and leaves no value to compare with a GPU's */
+    ON_MATRICES = 1 << 8, /* no one thread's operands make its result */
 };
 
 /* `pattern` is the opcode and then groups of modifiers, with spaces between. A group is alternatives joined by |. It
@@ -38,7 +39,8 @@ enum {
  *   p     a predicate                       u, q  32 or 64 bits                         k  a constant
  *   v     T, or a vector of them            2, 4  the first type in so many pieces      M  a member mask
  *   m     an address                        l     a label                               c  the carry flag, unwritten
- *   f     an f32                            |     an optional predicate after the first destination */
+ *   f     an f32                            |     an optional predicate after the first destination
+ *   V     a vector of 32-bit registers      A, B, D  this thread's fragment of a matrix in D = A B + D */
 typedef struct {
     const char *pattern, *operands;
     lane_function *lane, *second; /* for the first destination and the second */
@@ -49,7 +51,7 @@ typedef struct {
 
 /* Each ends with an empty row. */
 extern const row integer_rows[], bit_rows[], float_rows[], compare_rows[], approximate_rows[], convert_rows[],
-    memory_rows[], warp_rows[], flow_rows[];
+    memory_rows[], warp_rows[], flow_rows[], matrix_rows[];
 
 typedef enum { SPACE_GENERIC, SPACE_GLOBAL, SPACE_SHARED, SPACE_CONST, SPACE_PARAM } space;
 typedef enum { OP_NONE, OP_ADD, OP_MIN, OP_MAX, OP_AND, OP_OR, OP_XOR, OP_INC, OP_DEC, OP_EXCH, OP_CAS } operation;
@@ -69,20 +71,30 @@ enum {
     MOD_SHIFTAMT = 1 << 10,
     MOD_STRONG = 1 << 11, /* an access that may meet others of its kind without a barrier */
     MOD_FULL = 1 << 12,
+    MOD_TRANS = 1 << 13,
 };
 
 struct form {
     const row *row;
     const form *next;     /* the same spelling with other operands */
-    const type *types[2]; /* as written */
+    const type *types[3]; /* as written */
     const type *type;     /* the first, or its element if it is packed */
     bool by_halves;
     unsigned modifiers, relations, vector;
-    unsigned choice; /* which alternative, in the pattern's first group that has several */
+    unsigned choice;  /* which alternative, in the pattern's first group that has several */
+    unsigned m, n, k; /* of a matrix's shape */
     rounding rounding;
     space space;
     operation operation;
 };
+
+/* How many registers a thread has of the matrix 'A', 'B' or 'D'. A warp has 16 rows at most. */
+static inline unsigned fragment_size(const form *f, char matrix)
+{
+    unsigned rows = f->m < 16 ? f->m : 16;
+    if (matrix == 'D') return rows * f->n / 32;
+    return (matrix == 'A' ? rows : f->n) * f->k * f->types[1]->bits / f->type->bits / 32;
+}
 
 /* NULL if no row allows the spelling. Forms live for ever. */
 const form *find_form(span spelling);

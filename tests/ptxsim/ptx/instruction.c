@@ -1,7 +1,7 @@
 /* Parses an instruction, and binds its operands as its row says. */
 #include "ptxsim/ptx/parser.h"
 
-enum { MAX_TERMS = 8, MAX_ITEMS = 4 };
+enum { MAX_TERMS = 8, MAX_ITEMS = 128 };
 
 typedef struct {
     enum { ITEM_REGISTER, ITEM_NUMBER, ITEM_SINK, ITEM_LABEL } kind;
@@ -73,13 +73,15 @@ static void parse_term(parser *p, term *t, const instruction *user)
 typedef struct {
     parser *parser;
     instruction in;
-    bool is_destination;
+    bool is_destination, is_fragment;
     unsigned address_count;
 } binding;
 
 static void add_operand(binding *b, operand reg)
 {
-    if (b->is_destination)
+    if (b->is_fragment)
+        *APPEND(b->parser->kernel->fragments) = reg;
+    else if (b->is_destination)
         b->in.destinations[b->in.destination_count++] = reg;
     else
         b->in.sources[b->in.source_count++] = reg;
@@ -116,7 +118,10 @@ static bool bind_term(binding *b, const term *given, char letter)
 {
     const form *f = b->in.form;
     const item *first = &given->items[0];
+    b->is_fragment = strchr("ABD", letter) != NULL;
+    if (b->is_fragment) return given->shape == '{' && bind_items(b, given, fragment_size(f, letter), f->type, false);
     switch (letter) {
+    case 'V': return bind_items(b, given, f->vector, &B32, false);
     case 't':
     case 'T': return bind_items(b, given, 1, f->types[0], letter == 'T');
     case 's':
@@ -184,6 +189,7 @@ void parse_instruction(parser *p)
     if (p->token != ';') expect(p, ';');
     for (; f; f = f->next) {
         in.form = f;
+        in.fragments = p->kernel->fragments.count;
         binding b = {.parser = p, .in = in};
         if (!bind_terms(&b, terms, count)) continue;
         *APPEND(p->kernel->code) = b.in;

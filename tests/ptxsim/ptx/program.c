@@ -136,6 +136,21 @@ static void resolve_jumps(parser *p, uint32_t first)
     p->jumps.count = kept;
 }
 
+/* They become a branch to each, after a branch over them all. */
+static void parse_branch_targets(parser *p)
+{
+    kernel *k = p->kernel;
+    instruction branch = {.form = find_form(SPAN("bra")), .position = (uint32_t)(p->text.at - p->program->text)};
+    uint32_t first = k->code.count;
+    *APPEND(k->code) = branch;
+    do {
+        *APPEND(p->jumps) = (jump){expect(p, TOKEN_WORD), k->code.count};
+        *APPEND(k->code) = branch;
+    } while (accept(p, ','));
+    expect(p, ';');
+    k->code.at[first].offsets[0] = (int32_t)k->code.count;
+}
+
 static void parse_scope(parser *p)
 {
     uint32_t outer = p->scope, first_jump = p->jumps.count;
@@ -151,6 +166,7 @@ static void parse_scope(parser *p)
         } else if (p->token == TOKEN_WORD && p->text.at[p->text.length] == ':') {
             declare(p, expect(p, TOKEN_WORD), SYMBOL_LABEL, p->kernel->code.count, 0);
             expect(p, ':');
+            if (accept_word(p, ".branchtargets")) parse_branch_targets(p);
         } else {
             parse_instruction(p);
         }
@@ -276,6 +292,7 @@ void free_program(program *p)
     for (uint32_t i = 0; i < p->kernels.count; i++) {
         kernel *k = &p->kernels.at[i];
         free(k->code.at);
+        free(k->fragments.at);
         free(k->registers.at);
         free(k->declared.at);
         free_variables(k->variables.at, k->variables.count);

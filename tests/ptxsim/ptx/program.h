@@ -23,6 +23,7 @@ struct instruction {
     const form *form;
     int32_t offsets[2]; /* of its addresses; or a branch's target */
     uint32_t position;  /* in the text */
+    uint32_t fragments; /* where its matrix operands start among the kernel's */
     operand guard;      /* REG_ZERO for none */
     bool guard_negated;
     uint8_t destination_count, source_count;
@@ -49,6 +50,7 @@ typedef struct {
     span name;
     const struct program *program;
     LIST(instruction) code;
+    LIST(operand) fragments;
     LIST(cell) registers;     /* as a warp starts */
     LIST(uint32_t) declared;  /* where in the text each register's name is */
     LIST(variable) variables; /* parameters first */

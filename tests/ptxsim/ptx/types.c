@@ -18,11 +18,11 @@
 const type PRED = INTEGER("pred", KIND_PREDICATE, 1), B32 = INTEGER("b32", KIND_BITS, 32),
            B64 = INTEGER("b64", KIND_BITS, 64), U32 = INTEGER("u32", KIND_UNSIGNED, 32);
 const type F16 = FLOAT("f16", 5, 10), BF16 = FLOAT("bf16", 8, 7), F32 = FLOAT("f32", 8, 23), F64 = FLOAT("f64", 11, 52),
-           E4M3 = FLOAT("e4m3", 4, 3);
-static const type E5M2 = FLOAT("e5m2", 5, 2), U16 = INTEGER("u16", KIND_UNSIGNED, 16),
-                  S16 = INTEGER("s16", KIND_SIGNED, 16);
+           E4M3 = FLOAT("e4m3", 4, 3), E5M2 = FLOAT("e5m2", 5, 2);
+const type TF32 = FLOAT("tf32", 8, 23); /* an f32 whose low 13 bits do not count */
+static const type U16 = INTEGER("u16", KIND_UNSIGNED, 16), S16 = INTEGER("s16", KIND_SIGNED, 16);
 
-static const type *const named[] = {&PRED, &B32, &B64, &U16, &S16, &U32, &F16, &BF16, &F32, &F64};
+static const type *const named[] = {&PRED, &B32, &B64, &U16, &S16, &U32, &F16, &BF16, &F32, &F64, &TF32, &E4M3, &E5M2};
 static const type others[] = {
     INTEGER("s32", KIND_SIGNED, 32),        INTEGER("u64", KIND_UNSIGNED, 64),
     INTEGER("s64", KIND_SIGNED, 64),        INTEGER("b8", KIND_BITS, 8),

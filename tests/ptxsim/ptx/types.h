@@ -15,7 +15,7 @@ typedef struct type {
     const struct type *half; /* the element of a packed pair */
 } type;
 
-extern const type PRED, B32, B64, U32, F16, BF16, F32, F64, E4M3;
+extern const type PRED, B32, B64, U32, F16, BF16, F32, F64, TF32, E4M3, E5M2;
 
 const type *find_type(span name);
 
