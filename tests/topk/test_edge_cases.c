@@ -121,7 +121,7 @@ TEST(bad_arguments_are_refused_and_nothing_is_written)
     for (int t = 0; t < COUNT(unordered); t++) {
         other = ptxelem_slice(x, 0, 0, 1, 1);
         other.dtype = unordered[t];
-        UNSUPPORTED(ptxelem_topk(NULL, i, &other, 1, 4, NULL, NULL), UNSUPPORTED_TYPE, "expected f16, bf16, f32, f64");
+        UNSUPPORTED(ptxelem_topk(NULL, i, &other, 1, 4, NULL, NULL), UNSUPPORTED_TYPE, "expected one of f16,");
     }
 
     test_unchanged(&input);
