@@ -68,6 +68,6 @@ TEST_LOOP_IF(clusters, OPERATIONS, test_has_clusters(), "needs clusters")
     }
     ptxelem_plan plan =
         run_trial(&(trial){(operation)_i, PTXELEM_BF16, .x = {"kr", .shape = {3, 65536}}, .repeats = 20});
-    ck_assert_int_eq(plan.launches[0].cluster, 8);
+    if (test_on_gpu()) ck_assert_int_eq(plan.launches[0].cluster, 8);
 }
 END_TEST

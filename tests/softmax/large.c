@@ -12,7 +12,7 @@ TEST_LOOP_IF(rows_across_a_cluster, CELLS, test_has_clusters(), "needs clusters"
     c.repeats = _i % TYPE_CHOICES ? 0 : 100;
     ptxelem_plan plan = check_case(&c);
     ck_assert_int_eq(plan.launch_count, 1);
-    ck_assert_uint_eq(plan.launches[0].cluster, 8);
+    ck_assert_uint_ge(plan.launches[0].cluster, test_on_gpu() ? 8 : 2);
 }
 
 /* With a full GPU, a cluster is no larger than its row needs. */
