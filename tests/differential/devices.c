@@ -21,11 +21,11 @@ bool open_device(device *d, const char *library)
 #define FIND(name, ...) *(void **)&d->name = dlsym(handle, #name);
     PXE_DRIVER_FUNCTIONS(FIND)
     PTXSIM_FUNCTIONS(FIND)
+    *(void **)&d->cuTensorMapEncodeTiled_ = dlsym(handle, "cuTensorMapEncodeTiled");
     d->control = dlsym(handle, PTXSIM_SYMBOL);
     if (d->control) d->control->pose->capability = 90;
-    int major = 0;
     return d->cuInit(0) == CUDA_SUCCESS &&
-           CALL(d, cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0) && major >= 9;
+           CALL(d, cuDeviceGetAttribute, &d->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0) && d->major >= 9;
 }
 
 void upload_operands(device *d)
@@ -47,20 +47,51 @@ static bool launch(const device *d, CUmodule module, CUdeviceptr memory, column 
            CALL(d, cuMemcpyDtoH_v2, results, memory, bytes);
 }
 
-bool run_batch(const device *d, const batch *b, column *results)
+static bool load(const device *d, CUmodule *module, const char *text)
 {
     char log[1024] = "";
     CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
     void *values[] = {log, (void *)sizeof log};
+    bool loaded = CALL(d, cuCtxSetCurrent, d->context) &&
+                  CALL(d, cuModuleLoadDataEx, module, text, COUNT(options), options, values);
+    if (!loaded) puts(log);
+    return loaded;
+}
+
+bool run_batch(const device *d, const batch *b, column *results)
+{
     CUmodule module = NULL;
     CUdeviceptr memory = 0;
     size_t bytes = (size_t)b->result_count * sizeof(column);
-    bool ran = CALL(d, cuCtxSetCurrent, d->context) &&
-               CALL(d, cuModuleLoadDataEx, &module, b->text, COUNT(options), options, values) &&
-               CALL(d, cuMemAlloc_v2, &memory, bytes + 2 * sizeof(column)) && launch(d, module, memory, results, bytes);
-    if (!ran)
-        printf("in the batch from %s to %s\n%s\n", b->trials[0].spelling, b->trials[b->trial_count - 1].spelling, log);
+    bool ran = load(d, &module, b->text) && CALL(d, cuMemAlloc_v2, &memory, bytes + 2 * sizeof(column)) &&
+               launch(d, module, memory, results, bytes);
+    if (!ran) printf("in the batch from %s to %s\n", b->trials[0].spelling, b->trials[b->trial_count - 1].spelling);
     if (memory) d->cuMemFree_v2(memory);
+    if (module) d->cuModuleUnload(module);
+    return ran;
+}
+
+static bool launch_tile(const device *d, CUmodule module, const tensor_shape *s, CUdeviceptr memory)
+{
+    _Alignas(64) uint8_t map[128] = {0};
+    CUfunction function = NULL;
+    void *tensor = (void *)(uintptr_t)(memory + IMAGE_BYTES + RESULT_BYTES);
+    if (s->rank && !CALL(d, cuTensorMapEncodeTiled_, (void *)map, s->data_type, s->rank, tensor, s->extents, s->strides,
+                         s->box, (uint32_t[]){1, 1, 1, 1, 1}, 0, s->swizzle, 0, 0))
+        return false;
+    return CALL(d, cuModuleGetFunction, &function, module, "trial") &&
+           CALL(d, cuLaunchKernel, function, 1, 1, 1, TILE_THREADS, 1, 1, IMAGE_BYTES + 8, NULL,
+                (void *[]){map, &memory}, NULL);
+}
+
+bool run_tile_trial(const device *d, const tile_trial *t, uint8_t memory[TILE_BYTES])
+{
+    CUmodule module = NULL;
+    CUdeviceptr copy = 0;
+    bool ran = load(d, &module, t->text) && CALL(d, cuMemAlloc_v2, &copy, TILE_BYTES) &&
+               CALL(d, cuMemcpyHtoD_v2, copy, memory, TILE_BYTES) && launch_tile(d, module, &t->shape, copy) &&
+               CALL(d, cuMemcpyDtoH_v2, memory, copy, TILE_BYTES);
+    if (copy) d->cuMemFree_v2(copy);
     if (module) d->cuModuleUnload(module);
     return ran;
 }

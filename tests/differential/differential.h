@@ -53,13 +53,41 @@ extern batch batches[];
 extern int batch_count;
 void make_batches(const ptxsim_control *simulator);
 
+/* ---- tiles.c ---- */
+
+/* A trial's memory is an image of shared memory, the threads' results, and a tensor. */
+enum { IMAGE_BYTES = 32 << 10, RESULT_BYTES = 64 << 10, TILE_BYTES = 2 * IMAGE_BYTES + RESULT_BYTES };
+enum { TILE_THREADS = 128, MAX_TILE_TRIALS = 96 };
+
+typedef struct {
+    unsigned data_type, element_bytes, rank, swizzle;
+    uint64_t extents[5], strides[4];
+    uint32_t box[5];
+} tensor_shape;
+
+/* A module whose kernel, `trial`, takes a tensor map and the memory. */
+typedef struct {
+    char name[96], *text;
+    ptxelem_dtype
+        dtype; /* a float type's memory starts as whole numbers from `lowest` to 4, and any other's as noise */
+    int lowest;
+    tensor_shape shape;
+} tile_trial;
+
+extern tile_trial tile_trials[];
+extern int tile_trial_count;
+void make_tile_trials(void);
+
 /* ---- devices.c ---- */
 
 #define DECLARE_POINTER(name, ...) CUresult (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
 typedef struct {
     PXE_DRIVER_FUNCTIONS(DECLARE_POINTER)
     PTXSIM_FUNCTIONS(DECLARE_POINTER)
+    CUresult (*cuTensorMapEncodeTiled_)(void *, unsigned, uint32_t, void *, const uint64_t *, const uint64_t *,
+                                        const uint32_t *, const uint32_t *, unsigned, unsigned, unsigned, unsigned);
     const ptxsim_control *control; /* NULL for a GPU */
+    int major;                     /* of its compute capability */
     CUcontext context;
     CUdeviceptr operands;
 } device;
@@ -69,5 +97,6 @@ bool open_device(device *d, const char *library);
 void upload_operands(device *d);
 /* False, with a message, if the driver or the kernel fails. Any thread may call it. */
 bool run_batch(const device *d, const batch *b, column *results);
+bool run_tile_trial(const device *d, const tile_trial *t, uint8_t memory[TILE_BYTES]);
 
 #endif

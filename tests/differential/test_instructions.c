@@ -136,15 +136,15 @@ static void prepare(void)
 static bool open_gpu(void) { return open_device(&other, "libcuda.so.1") && !other.control; }
 
 /* Asks a child, since the driver does not work after a fork. */
-static bool has_gpu(void)
+static bool has_gpu(bool of_hopper)
 {
     int status = 1;
     pid_t child = fork();
-    if (child == 0) _exit(!open_gpu());
+    if (child == 0) _exit(!open_gpu() || (of_hopper && other.major != 9));
     return waitpid(child, &status, 0) == child && status == 0;
 }
 
-TEST_IF(the_gpu_agrees, has_gpu(), "needs a GPU of compute capability 9.0 or later")
+TEST_IF(the_gpu_agrees, has_gpu(false), "needs a GPU of compute capability 9.0 or later")
 {
     ck_assert(open_gpu());
     prepare();
@@ -186,20 +186,83 @@ TEST(a_difference_is_found)
     expect_difference("ex2.approx.f32 ", "lg2.approx.f32 ");
 }
 
-TEST_IF(every_module_assembles, system("command -v ptxas >/dev/null") == 0, "needs ptxas")
+static bool assembles(const char *text, const char *name)
+{
+    char path[] = "/tmp/ptxsim-XXXXXX", command[128];
+    FILE *file = fdopen(mkstemp(path), "w");
+    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
+    snprintf(command, sizeof command, "ptxas -arch=sm_90a -Werror -o /dev/null %s", path);
+    bool assembled = system(command) == 0;
+    if (!assembled) printf("in the module of %s\n", name);
+    unlink(path);
+    return assembled;
+}
+
+static bool has_ptxas(void) { return system("command -v ptxas >/dev/null") == 0; }
+
+TEST_IF(every_module_assembles, has_ptxas(), "needs ptxas")
 {
     prepare();
-    char path[] = "/tmp/ptxsim-XXXXXX", command[128];
-    close(mkstemp(path));
-    snprintf(command, sizeof command, "ptxas -arch=sm_90 -Werror -o /dev/null %s", path);
     int refused = 0;
-    for (int i = 0; i < batch_count; i++) {
-        FILE *file = fopen(path, "w");
-        ck_assert(file && fputs(batches[i].text, file) >= 0 && fclose(file) == 0);
-        if (system(command) == 0) continue;
-        printf("in the batch from %s\n", batches[i].trials[0].spelling);
-        refused++;
+    for (int i = 0; i < batch_count; i++) refused += !assembles(batches[i].text, batches[i].trials[0].spelling);
+    ck_assert_int_eq(refused, 0);
+}
+
+static void fill(uint8_t memory[TILE_BYTES], const tile_trial *t)
+{
+    size_t size = test_is_float(t->dtype) ? (size_t)ptxelem_dtype_size(t->dtype) : 0;
+    for (size_t at = 0; at < TILE_BYTES; at++) memory[at] = (uint8_t)test_bits();
+    for (size_t at = 0; size && at < IMAGE_BYTES; at += size)
+        test_set(t->dtype, memory + at, test_between(t->lowest, 4));
+}
+
+/* With no device, only asks that the trial changes something on the simulator. */
+static bool tile_agrees(const tile_trial *t, const device *d)
+{
+    static uint32_t before[TILE_BYTES / 4], simulated[TILE_BYTES / 4], real[TILE_BYTES / 4];
+    fill((uint8_t *)before, t);
+    if (!run_tile_trial(&simulator, t, memcpy(simulated, before, TILE_BYTES))) return false;
+    if (!d) return memcmp(before, simulated, TILE_BYTES) != 0;
+    if (!run_tile_trial(d, t, memcpy(real, before, TILE_BYTES))) return false;
+    int count = 0;
+    for (int i = 0; i < COUNT(real); i++)
+        if (simulated[i] != real[i] && count++ < EXAMPLES)
+            printf("byte %d: was %x, sim %x, gpu %x; ", 4 * i, before[i], simulated[i], real[i]);
+    if (count) printf("%d words differ\n", count);
+    return !count;
+}
+
+static void compare_tiles(const device *d)
+{
+    int failed = 0;
+    make_tile_trials();
+    for (const tile_trial *t = tile_trials; t < tile_trials + tile_trial_count; t++) {
+        if (tile_agrees(t, d)) continue;
+        printf("in the trial of %s\n", t->name);
+        failed++;
     }
-    unlink(path);
+    printf("%d trials of tiles on the simulator%s; %d differ\n", tile_trial_count, d ? " and the GPU" : "", failed);
+    ck_assert_int_eq(failed, 0);
+}
+
+TEST_IF(the_gpu_agrees_on_tiles, has_gpu(true), "needs a GPU of compute capability 9.0")
+{
+    ck_assert(open_gpu());
+    prepare();
+    upload_operands(&other);
+    compare_tiles(&other);
+}
+
+TEST(every_tile_runs_on_the_simulator)
+{
+    prepare();
+    compare_tiles(NULL);
+}
+
+TEST_IF(every_tile_assembles, has_ptxas(), "needs ptxas")
+{
+    int refused = 0;
+    make_tile_trials();
+    for (int i = 0; i < tile_trial_count; i++) refused += !assembles(tile_trials[i].text, tile_trials[i].name);
     ck_assert_int_eq(refused, 0);
 }

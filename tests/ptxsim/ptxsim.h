@@ -17,6 +17,7 @@ typedef struct {
     int multiprocessors;  /* [4] */
     int ptx_version;      /* [90] the newest that the driver takes: 78 for 7.8 */
     int driver_version;   /* [13000] */
+    bool clusters;        /* [true, or $PTXSIM_CLUSTERS] whether it has them, from 9.0 on */
     bool peer_access;     /* [false] whether cuCtxEnablePeerAccess can succeed */
     bool pageable_memory; /* [false] whether kernels reach malloc memory */
 } ptxsim_pose;

@@ -1,6 +1,4 @@
 /* What the simulator refuses, each beside the nearest thing that it allows. */
-#include <stdio.h>
-
 #include "sim/simulated.h"
 
 #define NEIGHBOUR(distance) "xor.b32 %r1, %thread, " #distance "; mov.u32 %r2, tile; mad.lo.u32 %r1, %r1, 4, %r2;"
@@ -8,10 +6,7 @@
 #define COPY "cp.async.ca.shared.global [%slot], [%own], 4;"
 #define IN_FIRST(threads) "setp.lt.u32 %p0, %thread, " #threads ";"
 
-/* Each body runs on 64 threads with `wrong` and then `right` in place of its ~. */
-static const struct {
-    const char *body, *wrong, *right, *fault;
-} checks[] = {
+static const rule checks[] = {
     {"ld.global.u8 %r0, [%data+~];", "1024", "1023", "reads 1 bytes out of bounds, at offset 1024"},
     {"st.global.u8 [%data+~], %thread;", "-1", "0", "writes 1 bytes out of bounds, at offset -1"},
     {"ld.global.v2.u32 {%r0, %r1}, [%data+~];", "4", "8", "misaligned"},
@@ -42,6 +37,10 @@ static const struct {
     {IN_FIRST(40) "@%p0 bar.sync 0; ~", "@!%p0 bar.sync 0;", "", "never come"},
     {"vote.sync.any.pred %p0, 1, ~;", "0xffff", "-1", "member mask"},
     {"again: ~ again;", "bra", "mov.pred %p0, 0; @%p0 bra", "step limit"},
+    {"ways: .branchtargets one, two; brx.idx ~, ways; one: two:", "2", "1", "target 2 of 2"},
+    {IN_FIRST(~) "@!%p0 ret; movmatrix.sync.aligned.m8n8.trans.b16 %r0, %thread;", "48", "32", "whole warp"},
+    {"ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r0}, [tile+~];", "8", "16", "misaligned"},
+    {WRITE_OWN "~ ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%r0}, [tile];", "", "bar.sync 0;", "race"},
     {IN_FIRST(0) "~ trap;", "", "@%p0", "trap"},
 
     {"~ ld.global.u32 %r0, [%own]; griddepcontrol.wait;", "", "griddepcontrol.launch_dependents;", "before griddep"},
@@ -50,26 +49,7 @@ static const struct {
     {IN_FIRST(5) "~ griddepcontrol.wait;", "@%p0 ret;", "", "exits without"},
 };
 
-static const char *run_with(const char *body, const char *filling)
-{
-    char text[1024];
-    int before = (int)strcspn(body, "~");
-    snprintf(text, sizeof text, "%.*s%s%s", before, body, filling, body + before + 1);
-    return run_probe(text, 1, 64, (uint32_t[WORDS]){0});
-}
-
-TEST_LOOP(faults_show_with_every_seed, COUNT(checks))
-{
-    const ptxsim_control *sim = start_simulator();
-    sim->set_step_limit(10000);
-    for (uint64_t seed = 0; seed < 8; seed++) {
-        sim->set_seed(seed);
-        const char *fault = run_with(checks[_i].body, checks[_i].wrong);
-        CONTAINS(fault, checks[_i].fault);
-        CONTAINS(fault, "probe, line 7: ");
-        ck_assert_str_eq(run_with(checks[_i].body, checks[_i].right), "");
-    }
-}
+TEST_LOOP(faults_show_with_every_seed, COUNT(checks)) { ck_assert_int_eq(count_faults(&checks[_i], 1, 64), SEEDS); }
 
 static const struct {
     const char *body, *error;
@@ -87,6 +67,7 @@ static const struct {
     {".reg .u32 %slot;", "declared twice"},
     {"{ inner: } bra inner;", "no label inner"},
     {"@%r0 ret;", "needs a predicate"},
+    {"mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%d0}, {%d1}, {%d2}, {%d0};", "do not fit"},
     {".local .b8 stack[4];", "unknown directive"},
     {".shared .b8 large[49000];", "static shared memory"},
 };

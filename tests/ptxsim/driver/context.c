@@ -51,6 +51,8 @@ int shared_bytes_per_block(void)
     return (c < 80 ? 64 : c == 80 || c == 87 ? 163 : c >= 90 && c < 120 ? 227 : 99) << 10;
 }
 
+bool has_clusters(void) { return pose.clusters && pose.capability >= 90; }
+
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
     ENTER();
@@ -62,7 +64,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = pose.capability % 10; break;
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS: *value = pose.pageable_memory; break;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = shared_bytes_per_block(); break;
-    case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: *value = 0; break;
+    case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: *value = has_clusters(); break;
     default: return ERROR_INVALID_VALUE;
     }
     return CUDA_SUCCESS;

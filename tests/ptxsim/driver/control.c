@@ -2,7 +2,8 @@
 #include "ptxsim/driver/driver.h"
 #include "ptxsim/ops/ops.h"
 
-ptxsim_pose pose = {.devices = 1, .capability = 90, .multiprocessors = 4, .ptx_version = 90, .driver_version = 13000};
+ptxsim_pose pose = {
+    .devices = 1, .capability = 90, .multiprocessors = 4, .ptx_version = 90, .driver_version = 13000, .clusters = true};
 bool is_started, is_quiet;
 object *objects[OBJECT_KINDS];
 
@@ -25,6 +26,8 @@ __attribute__((constructor)) static void read_environment(void)
     if (capability && *capability) pose.capability = (int)strtol(capability, NULL, 10);
     const char *multiprocessors = getenv("PTXSIM_MULTIPROCESSORS");
     if (multiprocessors && *multiprocessors) pose.multiprocessors = (int)strtol(multiprocessors, NULL, 10);
+    const char *clusters = getenv("PTXSIM_CLUSTERS");
+    if (clusters && *clusters) pose.clusters = *clusters != '0';
 }
 
 static CUresult take_lock(void)

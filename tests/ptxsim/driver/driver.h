@@ -25,7 +25,7 @@ PTXSIM_FUNCTIONS(DECLARE_FUNCTION)
     X(NOT_SUPPORTED, 801) X(SYSTEM_DRIVER_MISMATCH, 803) X(STREAM_CAPTURE_UNSUPPORTED, 900) \
     X(STREAM_CAPTURE_INVALIDATED, 901) X(STREAM_CAPTURE_MERGE, 902) X(STREAM_CAPTURE_UNMATCHED, 903) \
     X(STREAM_CAPTURE_ISOLATION, 905) X(STREAM_CAPTURE_IMPLICIT, 906) X(CAPTURED_EVENT, 907) \
-    X(STREAM_CAPTURE_WRONG_THREAD, 908) X(UNKNOWN, 999)
+    X(STREAM_CAPTURE_WRONG_THREAD, 908) X(INVALID_CLUSTER_SIZE, 912) X(UNKNOWN, 999)
 /* clang-format on */
 #define DEFINE_ERROR(name, value) ERROR_##name = (value),
 enum { ERRORS(DEFINE_ERROR) };
@@ -81,6 +81,7 @@ CUresult check_device(CUdevice device);
 CUresult current_context(CUcontext *context);
 int context_depth(void);
 int shared_bytes_per_block(void);
+bool has_clusters(void);
 
 /* One piece of a stream's work. The kinds have the values of CUgraphNodeType. */
 typedef struct CUgraphNode_st {

@@ -128,11 +128,21 @@ static bool fits(const launch *l, CUfunction function)
            l->dynamic_shared_bytes <= function->most_dynamic_shared_bytes && (l->parameters || !k->parameter_count);
 }
 
-/* A GPU would start a kernel that never waits too early, and give wrong answers only now and then. */
-static bool allows(const kernel *k, const CUlaunchAttribute *attribute)
+static bool apply(launch *l, const CUlaunchAttribute *attribute)
 {
+    if (attribute->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+        l->cluster = attribute->value.clusterDim.x;
+        return has_clusters() && attribute->value.clusterDim.y == 1 && attribute->value.clusterDim.z == 1;
+    }
+    /* A GPU would start a kernel that never waits too early, and give wrong answers only now and then. */
     return attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
-           (k->awaits_grid || !attribute->value.programmaticStreamSerializationAllowed);
+           (l->kernel->awaits_grid || !attribute->value.programmaticStreamSerializationAllowed);
+}
+
+static bool fits_cluster(const launch *l)
+{
+    return l->cluster && l->cluster <= (has_clusters() ? MAX_CLUSTER : 1) && l->grid[0] % l->cluster == 0 &&
+           (!l->kernel->required_cluster || l->cluster == l->kernel->required_cluster);
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra)
@@ -147,12 +157,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
         .kernel = function->kernel,
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .threads = {config->blockDimX, config->blockDimY, config->blockDimZ},
+        .cluster = (uint32_t)larger(function->kernel->required_cluster, 1),
         .dynamic_shared_bytes = config->sharedMemBytes,
         .parameters = (uint8_t **)parameters,
     };
     if (extra || !fits(&l, function)) return ERROR_INVALID_VALUE;
     for (unsigned i = 0; i < config->numAttrs; i++)
-        if (!allows(l.kernel, &config->attrs[i])) return ERROR_INVALID_VALUE;
+        if (!apply(&l, &config->attrs[i])) return ERROR_INVALID_VALUE;
+    if (!fits_cluster(&l)) return ERROR_INVALID_CLUSTER_SIZE;
     return submit(config->hStream, (node){NODE_KERNEL, .function = function, .launch = l});
 }
 

@@ -32,16 +32,17 @@ static region find_variable(const warp *w, unsigned lane, space where, uint64_t 
                             const char *verb)
 {
     const launch *l = w->block->launch;
-    const variable *v = variable_before(l->kernel, where, address);
+    uint64_t base = where == SPACE_SHARED ? address - offset_in_block(address) : 0;
+    const variable *v = variable_before(l->kernel, where, address - base);
     if (!v)
         fault(w, lane, FAULT_ADDRESS, "%s %u bytes out of bounds, at %s address %#" PRIx64, verb, size,
               space_names[where], address);
-    region found = {v->address, v->is_dynamic ? l->dynamic_shared_bytes : v->size, v->bytes, true};
-    if (where == SPACE_SHARED) found.bytes = w->block->shared + v->address;
+    region found = {base + v->address, v->is_dynamic ? l->dynamic_shared_bytes : v->size, v->bytes, true};
+    if (where == SPACE_SHARED) found.bytes = block_at(w, address)->shared + v->address;
     if (where == SPACE_PARAM) found.bytes = l->parameters[v - l->kernel->variables.at];
     if (!holds(&found, address, size))
         fault(w, lane, FAULT_ADDRESS, "%s %u bytes out of bounds, at offset %" PRIu64 " of %.*s, which has %" PRIu64,
-              verb, size, address - v->address, SHOW(v->name), found.size);
+              verb, size, address - found.address, SHOW(v->name), found.size);
     return found;
 }
 
@@ -81,6 +82,17 @@ static void check_waited(warp *w, unsigned lane, const char *verb)
     w->early |= own;
 }
 
+static void check_remote(const warp *w, unsigned lane, uint64_t address, unsigned access, const char *verb)
+{
+    if (!(access & ACCESS_REMOTE) || address >> RANK_SHIFT >= w->block->cluster->size)
+        fault(w, lane, FAULT_ADDRESS, "%s out of bounds, at shared address %#" PRIx64 ", which is not in its %s", verb,
+              address, access & ACCESS_REMOTE ? "cluster" : "block");
+    const block *other = block_at(w, address);
+    if (!other->live || !other->steps)
+        fault(w, lane, FAULT_ADDRESS, "%s shared memory of the block of rank %u, which has %s", verb, other->rank,
+              other->live ? "not started" : "exited");
+}
+
 uint8_t *locate(warp *w, unsigned lane, space *where, uint64_t *address, unsigned size, unsigned alignment,
                 unsigned access)
 {
@@ -88,6 +100,7 @@ uint8_t *locate(warp *w, unsigned lane, space *where, uint64_t *address, unsigne
         uint64_t window = *address >> 56;
         *where = window > SPACE_GLOBAL && window <= SPACE_PARAM ? (space)window : SPACE_GLOBAL;
         *address -= window_of(*where);
+        access |= ACCESS_REMOTE;
     }
     if (*where != SPACE_GLOBAL) *address &= UINT32_MAX;
     const char *verb = access & ACCESS_WRITE ? "writes" : "reads";
@@ -96,6 +109,8 @@ uint8_t *locate(warp *w, unsigned lane, space *where, uint64_t *address, unsigne
               space_names[*where], *address);
     if (access & ACCESS_WRITE && *where >= SPACE_CONST)
         fault(w, lane, FAULT_ADDRESS, "writes to %s memory", space_names[*where]);
+    if (*where == SPACE_SHARED && *address >> RANK_SHIFT != w->block->rank)
+        check_remote(w, lane, *address, access, verb);
 
     region *r = &w->block->recent[*where];
     if (!holds(r, *address, size))

@@ -1,5 +1,4 @@
-/* Runs the blocks of a grid one after another, and the warps of a block by turns, both in an order that the seed picks.
- */
+/* Starts the clusters of a grid one after another, in an order that the seed picks. */
 #include <fenv.h>
 #include <stdarg.h>
 
@@ -9,7 +8,7 @@ machine_state machine = {.seed = 1, .step_limit = 50000000};
 
 void fault(const warp *w, unsigned lane, fault_kind kind, const char *format, ...)
 {
-    char cause[256];
+    char cause[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
@@ -22,7 +21,7 @@ void fault(const warp *w, unsigned lane, fault_kind kind, const char *format, ..
              SHOW(k->name), line_number(k->program, w->at->position), cause, k->program->capability,
              k->program->is_exact ? "a" : "", b->index[0], b->index[1], b->index[2], thread_of(w, lane),
              (int)strcspn(text, ";\n"), text);
-    longjmp(b->faulted, (int)kind);
+    longjmp(b->cluster->faulted, (int)kind);
 }
 
 /* Memory that is kept from launch to launch, since fresh pages cost more than most kernels. */
@@ -53,6 +52,12 @@ static void set_special_registers(warp *w)
         write_same(w, (operand)(REG_NCTAID_X + axis), UINT32_MAX, l->grid[axis]);
     }
     write_same(w, REG_DYNAMIC_SMEM_SIZE, UINT32_MAX, l->dynamic_shared_bytes);
+    for (unsigned n = 0; n < 2; n++) {
+        write_same(w, (operand)(REG_CLUSTER_CTARANK + n), UINT32_MAX, w->block->rank);
+        write_same(w, (operand)(REG_CLUSTER_NCTARANK + n), UINT32_MAX, l->cluster);
+    }
+    write_same(w, REG_CLUSTERID_X, UINT32_MAX, w->block->index[0] / l->cluster);
+    write_same(w, REG_NCLUSTERID_X, UINT32_MAX, l->grid[0] / l->cluster);
     for (unsigned reg = REG_LANEID; reg <= REG_LANEMASK_GE; reg++) {
         for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
             uint32_t own = lane_bit(lane), lower = own - 1;
@@ -62,96 +67,121 @@ static void set_special_registers(warp *w)
     }
 }
 
-static void start_warps(block *b)
+static struct {
+    buffer cells, lanes, clocks, shared, chunks, histories;
+} buffers[MAX_CLUSTER];
+
+static unsigned thread_count(const launch *l) { return l->threads[0] * l->threads[1] * l->threads[2]; }
+
+static void start_warp(block *b, unsigned index)
 {
-    static buffer cells, lanes;
+    const kernel *k = b->launch->kernel;
+    size_t count = k->registers.count;
+    warp *w = &b->warps[index];
+    *w = (warp){
+        .block = b,
+        .index = index,
+        .agent = b->rank * b->cluster->block_agents + index,
+        .cells = memcpy((cell *)buffers[b->rank].cells.bytes + index * count, k->registers.at, count * sizeof(cell)),
+        .lanes = (uint64_t(*)[WARP_SIZE])buffers[b->rank].lanes.bytes + index * count,
+        .seen = ((vector_clock *)buffers[b->rank].clocks.bytes)[index],
+        .live = (uint32_t)low_bits(thread_count(b->launch) - index * WARP_SIZE),
+        .time = 1,
+        .registers = (uint32_t)smaller(k->most_registers, 65536 / WARP_SIZE / b->warp_count / k->least_blocks) / 8 * 8,
+        .copies = {w->copies.at, 0, w->copies.capacity},
+        .stores = {w->stores.at, 0, w->stores.capacity},
+        .products = {w->products.at, 0, w->products.capacity},
+    };
+    clear_clock(b, w->seen);
+    set_special_registers(w);
+    for (uint32_t i = 0; i < k->shared_addresses.count; i++)
+        w->cells[k->shared_addresses.at[i]].same += address_in(b->rank, 0);
+}
+
+static void clear_shared(block *b, size_t address, size_t end)
+{
+    if (end <= address) return;
+    memset(b->shared + address, POISON, end - address);
+    memset(b->chunks + address / CHUNK, 0, round_up(end - address, CHUNK) / CHUNK * sizeof(chunk));
+}
+
+static void start_block(block *b)
+{
     const launch *l = b->launch;
-    size_t registers = l->kernel->registers.count;
-    unsigned threads = l->threads[0] * l->threads[1] * l->threads[2];
-    b->warp_count = (threads + WARP_SIZE - 1) / WARP_SIZE;
+    for (unsigned i = 0; i < b->warp_count; i++) start_warp(b, i);
+    clear_shared(b, 0, smaller(l->kernel->shared_end, DYNAMIC_SHARED_ADDRESS));
+    clear_shared(b, DYNAMIC_SHARED_ADDRESS, DYNAMIC_SHARED_ADDRESS + l->dynamic_shared_bytes);
+    clear_shared(b, HIGH_SHARED_ADDRESS, l->kernel->shared_end);
+    for (barrier *at = b->barriers; at < b->barriers + BARRIER_COUNT; at++)
+        at->arrived = at->waiting = at->voters = at->votes = 0;
+    memset(b->products, 0, sizeof b->products);
     b->live = (uint32_t)low_bits(b->warp_count);
-    at_least(&cells, b->warp_count * registers * sizeof(cell));
-    at_least(&lanes, b->warp_count * registers * sizeof(uint64_t[WARP_SIZE]));
-    for (unsigned i = 0; i < b->warp_count; i++) {
-        warp *w = &b->warps[i];
-        *w = (warp){
-            .block = b,
-            .index = i,
-            .cells = memcpy((cell *)cells.bytes + i * registers, l->kernel->registers.at, registers * sizeof(cell)),
-            .lanes = (uint64_t(*)[WARP_SIZE])lanes.bytes + i * registers,
-            .live = (uint32_t)low_bits(threads - i * WARP_SIZE),
-            .time = 1,
-            .copies = {w->copies.at, 0, w->copies.capacity},
-        };
-        set_special_registers(w);
-    }
+    b->steps = b->waiting = b->idle = b->mbarrier_count = b->spare_registers = 0;
 }
 
-static void clear_shared(block *b, size_t address, size_t size)
+/* `place` counts the blocks of the grid. */
+static void start_cluster(cluster *c, const uint32_t grid[3], uint64_t place)
 {
-    memset(b->shared + address, POISON, size);
-    memset(b->histories + address, 0, size * sizeof(history));
-}
-
-static void run_block(block *b)
-{
-    start_warps(b);
-    clear_shared(b, 0, b->launch->kernel->shared_end);
-    clear_shared(b, DYNAMIC_SHARED_ADDRESS, b->launch->dynamic_shared_bytes);
-    memset(b->barriers, 0, sizeof b->barriers);
-    b->waiting = 0;
-    b->steps = 0;
-    while (b->live) {
-        uint32_t ready = b->live & ~b->waiting;
-        if (!ready) {
-            const warp *stuck = &b->warps[first_lane(b->live)];
-            fault(stuck, first_lane(stuck->live), FAULT_OTHER, "waits at a barrier that can never fill");
-        }
-        uint64_t choice = next_random(b);
-        for (uint64_t skipped = choice % (unsigned)__builtin_popcount(ready); skipped; skipped--) ready &= ready - 1;
-        warp *w = &b->warps[first_lane(ready)];
-        run_warp(w, UINT64_C(32) << (choice >> 61));
-        if (!w->live) {
-            b->live &= ~lane_bit(w->index);
-            release_barriers(b);
-        } else if (b->steps > machine.step_limit) {
-            fault(w, first_lane(w->live), FAULT_TIMEOUT, "the block has passed the step limit");
-        }
+    for (block *b = c->blocks; b < c->blocks + c->size; b++, place++) {
+        b->index[0] = (uint32_t)(place % grid[0]);
+        b->index[1] = (uint32_t)(place / grid[0] % grid[1]);
+        b->index[2] = (uint32_t)(place / grid[0] / grid[1]);
+        start_block(b);
     }
+    c->phase = c->timeouts = 0;
+    clear_clock(c->blocks, c->gathered);
+    clear_clock(c->blocks, c->completed);
+    clear_clock(c->blocks, c->proxied);
 }
 
 static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
 
-static void run_grid(block *b)
+static void run_grid(cluster *c, const uint32_t grid[3])
 {
-    const uint32_t *grid = b->launch->grid;
-    uint64_t count = (uint64_t)grid[0] * grid[1] * grid[2];
-    uint64_t place = next_random(b) % count, stride = next_random(b) % count;
+    uint64_t count = (uint64_t)grid[0] / c->size * grid[1] * grid[2];
+    uint64_t place = next_random(c->blocks) % count, stride = next_random(c->blocks) % count;
     while (common_divisor(count, stride) != 1) stride++;
     for (uint64_t i = 0; i < count; i++, place = (place + stride) % count) {
-        b->index[0] = (uint32_t)(place % grid[0]);
-        b->index[1] = (uint32_t)(place / grid[0] % grid[1]);
-        b->index[2] = (uint32_t)(place / grid[0] / grid[1]);
-        run_block(b);
+        start_cluster(c, grid, place * c->size);
+        run_cluster(c);
     }
+}
+
+/* What stays the same for every block of this rank. */
+static void prepare_block(cluster *c, unsigned rank, const launch *l)
+{
+    block *b = &c->blocks[rank];
+    b->launch = l;
+    b->cluster = c;
+    b->rank = rank;
+    b->warp_count = (thread_count(l) + WARP_SIZE - 1) / WARP_SIZE;
+    memset(b->recent, 0, sizeof b->recent);
+
+    size_t registers = (size_t)b->warp_count * l->kernel->registers.count;
+    size_t shared_end =
+        round_up(larger(DYNAMIC_SHARED_ADDRESS + l->dynamic_shared_bytes, l->kernel->shared_end), CHUNK);
+    at_least(&buffers[rank].cells, registers * sizeof(cell));
+    at_least(&buffers[rank].lanes, registers * sizeof(uint64_t[WARP_SIZE]));
+    at_least(&buffers[rank].clocks, b->warp_count * sizeof(vector_clock));
+    b->shared = at_least(&buffers[rank].shared, shared_end);
+    b->chunks = at_least(&buffers[rank].chunks, shared_end / CHUNK * sizeof(chunk));
+    b->histories = at_least(&buffers[rank].histories, shared_end * sizeof(history));
 }
 
 fault_kind run_kernel(const launch *l)
 {
-    static block b;
-    static buffer shared, histories;
-    size_t shared_end = (size_t)DYNAMIC_SHARED_ADDRESS + l->dynamic_shared_bytes;
-    b.launch = l;
-    b.shared = at_least(&shared, shared_end);
-    b.histories = at_least(&histories, shared_end * sizeof(history));
-    b.random = scramble(machine.seed) ^ scramble((uint64_t)machine.launches++) << 1;
-    memset(b.recent, 0, sizeof b.recent);
+    static cluster c;
+    c.size = l->cluster;
+    for (unsigned rank = 0; rank < c.size; rank++) prepare_block(&c, rank, l);
+    c.block_agents = c.blocks->warp_count + group_count(c.blocks) + (l->kernel->has_mbarriers ? MAX_MBARRIERS : 0);
+    c.agents = c.size * c.block_agents;
+    c.random = scramble(machine.seed) ^ scramble((uint64_t)machine.launches++) << 1;
 
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    int kind = setjmp(b.faulted);
-    if (!kind) run_grid(&b);
+    int kind = setjmp(c.faulted);
+    if (!kind) run_grid(&c, l->grid);
     fesetenv(&callers);
     return (fault_kind)kind;
 }

@@ -4,9 +4,11 @@
 
 #include "ptxsim/ptx/program.h"
 
+enum { MAX_CLUSTER = 8 };
+
 typedef struct {
     const kernel *kernel;
-    uint32_t grid[3], threads[3], dynamic_shared_bytes;
+    uint32_t grid[3], threads[3], cluster, dynamic_shared_bytes;
     uint8_t **parameters;
     uint32_t reachable_devices; /* a bit for each */
     bool reaches_pageable_memory;
@@ -24,7 +26,7 @@ typedef enum {
 typedef struct {
     uint64_t seed, step_limit;
     int64_t launches, instructions;
-    char fault[1024];
+    char fault[2048];
 } machine_state;
 
 extern machine_state machine;

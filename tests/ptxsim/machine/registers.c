@@ -17,7 +17,7 @@ void write_same(warp *w, operand reg, uint32_t mask, uint64_t value)
         write_lanes(w, reg, mask, lanes);
         return;
     }
-    *c = (cell){value & low_bits(c->bits), mask, 0, c->bits};
+    *c = (cell){value & low_bits(c->bits), mask, 0, c->bits, c->lent};
 }
 
 void write_lanes(warp *w, operand reg, uint32_t mask, const uint64_t lanes[restrict WARP_SIZE])
@@ -47,5 +47,6 @@ void check_written(const warp *w, operand reg, uint32_t mask)
     while (k->declared.at[reg - index - 1] == k->declared.at[reg]) index++;
     char suffix[16] = "";
     if (name[length] == '<') snprintf(suffix, sizeof suffix, "%d", index);
-    fault(w, first_lane(missing), FAULT_OTHER, "reads %.*s%s, which is unwritten", length, name, suffix);
+    fault(w, first_lane(missing), FAULT_OTHER, "reads %.*s%s, which %s", length, name, suffix,
+          w->cells[reg].lent ? "a wgmma has not finished with" : "is unwritten");
 }

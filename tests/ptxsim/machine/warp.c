@@ -74,6 +74,10 @@ static void leave(warp *w, uint32_t mask)
 {
     if (w->block->launch->kernel->awaits_grid && mask & ~w->waited)
         fault(w, first_lane(mask & ~w->waited), FAULT_OTHER, "exits without griddepcontrol.wait");
+    for (uint32_t i = 0; i < w->stores.count; i++)
+        if (mask >> w->stores.at[i].lane & 1)
+            fault(w, w->stores.at[i].lane, FAULT_OTHER, "exits without waiting for its bulk store");
+    if (w->products.count) fault(w, first_lane(mask), FAULT_OTHER, "exits without waiting for its wgmma");
     w->live &= ~mask;
     w->stalled = 0; /* they may have waited for these lanes */
 }
@@ -109,6 +113,11 @@ static uint32_t run_together(warp *w, uint32_t active, uint32_t next, uint32_t s
         }
         if (r->traits & BRANCHES) move_to(w, mask, (uint32_t)in->offsets[0]);
         if (r->whole) r->whole(w, in, mask);
+        if (w->asleep & mask) {
+            move_to(w, w->asleep & mask, next - 1);
+            active &= ~w->asleep;
+            break;
+        }
         if (r->traits & EXITS) leave(w, mask);
         if (r->traits & (BRANCHES | EXITS)) active &= ~mask;
         if (r->traits & (BRANCHES | EXITS) || w->block->waiting >> w->index & 1) break;
@@ -118,22 +127,40 @@ static uint32_t run_together(warp *w, uint32_t active, uint32_t next, uint32_t s
     return next - start;
 }
 
+void fall_asleep(warp *w, uint32_t mask, const mbarrier *awaited)
+{
+    w->asleep |= mask;
+    w->awaited = awaited;
+}
+
+void wake(block *b)
+{
+    for (unsigned i = 0; i < b->warp_count; i++) b->warps[i].asleep = 0;
+    b->idle = b->cluster->timeouts = 0;
+}
+
 void run_warp(warp *w, uint64_t steps)
 {
     block *b = w->block;
     for (uint64_t end = b->steps + steps; b->steps < end && w->live && !(b->waiting >> w->index & 1);) {
-        if (!(w->live & ~w->stalled)) {
+        uint32_t runnable = w->live & ~w->stalled & ~w->asleep;
+        if (!runnable && w->asleep) {
+            b->idle |= lane_bit(w->index);
+            return;
+        }
+        if (!runnable) {
             w->at = &b->launch->kernel->code.at[w->next[first_lane(w->live)]];
             fault(w, first_lane(w->live), FAULT_OTHER, "waits for lanes of its warp that never come");
         }
         uint32_t next = UINT32_MAX, active = 0;
-        EACH_LANE (lane, w->live & ~w->stalled) next = (uint32_t)smaller(next, w->next[lane]);
+        EACH_LANE (lane, runnable) next = (uint32_t)smaller(next, w->next[lane]);
         uint64_t stop = next + end - b->steps;
         EACH_LANE (lane, w->live) {
             if (w->next[lane] == next) active |= lane_bit(lane);
             if (w->next[lane] > next) stop = smaller(stop, w->next[lane]);
         }
         w->stalled &= ~active;
+        w->asleep &= ~active;
         b->steps += run_together(w, active, next, (uint32_t)stop);
     }
 }

@@ -82,11 +82,15 @@ LANE(to_tf32_ties_away)
     return (magnitude_of(&F32, a) < infinity_of(&F32) ? a + TF32_UNIT / 2 : a) & -(uint64_t)TF32_UNIT;
 }
 
+uint64_t round_to_tf32(uint64_t x)
+{
+    return (is_nan(&F32, x) ? default_nan(&F32) : x + TF32_UNIT / 2 - 1 + (x / TF32_UNIT & 1)) & -(uint64_t)TF32_UNIT;
+}
+
 LANE(to_tf32)
 {
-    if (is_nan(&F32, a)) return default_nan(&F32) & -(uint64_t)TF32_UNIT;
-    if (f->rounding == ROUND_NEAREST) a += TF32_UNIT / 2 - 1 + (a / TF32_UNIT & 1);
-    return has(f, MOD_RELU) && a & sign_bit(&F32) ? 0 : a & -(uint64_t)TF32_UNIT;
+    a = f->rounding == ROUND_NEAREST || is_nan(&F32, a) ? round_to_tf32(a) : a & -(uint64_t)TF32_UNIT;
+    return has(f, MOD_RELU) && a & sign_bit(&F32) ? 0 : a;
 }
 
 LANE(to_finite_tf32_ties_away)
@@ -143,7 +147,7 @@ const row convert_rows[] = {
     {"cvt rna tf32 f32", "u=s", .lane = to_tf32_ties_away},
     {"cvt rna satfinite tf32 f32", "u=s", .lane = to_finite_tf32_ties_away},
     {"cvt rn|rz relu? tf32 f32", "u=s", .lane = to_tf32},
-    {"cvta global|shared|const|param u64", "t=t", .lane = to_generic, .traits = NO_RESULT},
-    {"cvta to global|shared|const|param u64", "t=t", .lane = from_generic, .traits = NO_RESULT},
+    {"cvta global|shared|shared::cluster|const|param u64", "t=t", .lane = to_generic, .traits = NO_RESULT},
+    {"cvta to global|shared|shared::cluster|const|param u64", "t=t", .lane = from_generic, .traits = NO_RESULT},
     {0},
 };

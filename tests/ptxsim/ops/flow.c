@@ -28,11 +28,10 @@ WHOLE(branch_by_index)
 WHOLE(wait_for_all) { meet(w, in, false, true); }
 WHOLE(wait_for_some) { meet(w, in, true, true); }
 WHOLE(pass_barrier) { meet(w, in, true, false); }
-WHOLE(synchronise_warp) { w->seen[w->index] = w->time; }
+WHOLE(synchronise_warp) { w->seen[w->agent] = w->time; }
 WHOLE(await_grid) { w->waited |= mask; }
 WHOLE(admit_grid) { w->admitted |= mask; }
 WHOLE(trap) { fault(w, first_lane(mask), FAULT_OTHER, "trap"); }
-WHOLE(needs_cluster) { fault(w, first_lane(mask), FAULT_OTHER, "uses a cluster, but this device has none"); }
 
 #define BARRIERS(opcode, aligned)                                                                                      \
     {opcode " cta~ sync" aligned, "u", .whole = wait_for_all, .traits = GATHERS_WARP | NO_RESULT},                     \
@@ -57,9 +56,5 @@ const row flow_rows[] = {
     {"bar warp sync", "M", .whole = synchronise_warp, .traits = GATHERS_MEMBERS | NO_RESULT},
     {"griddepcontrol wait", "", .whole = await_grid, .traits = AWAITS_GRID | NO_RESULT},
     {"griddepcontrol launch_dependents", "", .whole = admit_grid, .traits = NO_RESULT},
-    {"barrier cluster arrive release|relaxed~ aligned~", "", .whole = needs_cluster, .traits = NO_RESULT},
-    {"barrier cluster wait acquire~ aligned~", "", .whole = needs_cluster, .traits = NO_RESULT},
-    {"mapa shared::cluster u32", "t=tu", .whole = needs_cluster, .traits = NO_RESULT},
-    {"st shared::cluster b32|u32|s32|f32|b64|u64|s64|f64", "mt", .whole = needs_cluster, .traits = NO_RESULT},
     {0},
 };

@@ -11,11 +11,6 @@ typedef struct {
     double b[MAX_DEPTH * MAX_COLUMNS]; /* in rows of n */
 } factors;
 
-static inline const operand *fragments_of(const warp *w, const instruction *in)
-{
-    return w->block->launch->kernel->fragments.at + in->fragments;
-}
-
 /* The value of every bit pattern of a type of 8 or 16 bits, or NULL for a wider one. */
 const float *values_of(const type *t);
 

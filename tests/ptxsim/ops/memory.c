@@ -9,6 +9,7 @@ static uint8_t *touch(warp *w, const instruction *in, unsigned lane, unsigned ac
     unsigned size = f->types[0]->bits / 8 * f->vector;
     uint64_t address = address_of(w, in, 0, lane);
     if (has(f, MOD_STRONG)) access |= ACCESS_STRONG;
+    if (has(f, MOD_CLUSTER)) access |= ACCESS_REMOTE;
     *where = f->space;
     uint8_t *bytes = locate(w, lane, where, &address, size, size, access);
     if (*where == SPACE_SHARED) check_race(w, lane, address, size, access, stored);
@@ -133,9 +134,8 @@ WHOLE(commit_copies)
     EACH_LANE (lane, mask) w->groups[lane]++;
 }
 
-WHOLE(await_copies)
+void land_copies(warp *w, uint32_t mask, int64_t still_pending, const mbarrier *reported_to)
 {
-    uint64_t still_pending = lane_of(source(w, in, 0), 0);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < w->copies.count; i++) {
         const async_copy *copy = &w->copies.at[i];
@@ -143,18 +143,23 @@ WHOLE(await_copies)
             w->copies.at[kept++] = *copy;
             continue;
         }
-        memcpy(w->block->shared + copy->address, copy->bytes, copy->size);
-        for (uint32_t n = 0; n < copy->size; n++)
-            w->block->histories[copy->address + n].write =
-                (stamp){w->time, (uint16_t)thread_of(w, copy->lane), ACCESS_WRITE};
+        memcpy(w->block->shared + offset_in_block(copy->address), copy->bytes, copy->size);
+        accessor by = {.now = stamp_of(w->agent, copy->lane, w->time, ACCESS_WRITE | ACCESS_LANDS)};
+        if (reported_to) by.now = stamp_of(reported_to->agent, 0, reported_to->time, by.now.access);
+        check_race_of(w, copy->lane, copy->address, copy->size, &by, NULL);
     }
     w->copies.count = kept;
 }
 
-WHOLE(await_all_copies)
+WHOLE(await_copies) { land_copies(w, mask, (int64_t)lane_of(source(w, in, 0), 0), NULL); }
+WHOLE(await_all_copies) { land_copies(w, mask, ALL_COPIES, NULL); }
+
+WHOLE(fence) { w->fenced = ++w->time; }
+
+WHOLE(fence_proxy)
 {
-    commit_copies(w, in, mask);
-    await_copies(w, in, mask);
+    fence(w, in, mask);
+    publish(w, w->block->cluster->proxied);
 }
 
 LANE(no_policy) { return 0; }
@@ -162,6 +167,7 @@ LANE(no_policy) { return 0; }
 #define NARROW "b32|u32|s32|f32|b16|u16|s16|b8|u8|s8"
 #define WIDE "b64|u64|s64|f64"
 #define SCOPES "gpu|cta|sys"
+#define FENCE_SCOPES SCOPES "|cluster"
 #define EVICTIONS "L1::evict_normal|L1::evict_unchanged|L1::evict_first|L1::evict_last|L1::no_allocate"
 #define PREFETCHES "L2::64B|L2::128B|L2::256B"
 #define POLICIES "L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
@@ -182,12 +188,12 @@ LANE(no_policy) { return 0; }
 #define ANY_ORDER "relaxed|acquire|release|acq_rel"
 
 const row memory_rows[] = {
-    VECTORS("ld shared|const|param?", "v=m", load),
+    VECTORS("ld shared|shared::cluster|const|param?", "v=m", load),
     VECTORS("ld weak~ global ca|cg|cs|lu|cv~ nc~ " EVICTIONS "~ " PREFETCHES "~", "v=m", load),
     VECTORS("ld global ca|cg|cs~ nc~ " EVICTIONS "~ L2::cache_hint " PREFETCHES "~", "v=mq", load),
     VECTORS("ld volatile global|shared", "v=m", load),
     VECTORS("ld relaxed|acquire " SCOPES " global|shared", "v=m", load),
-    VECTORS("st shared?", "mv", store),
+    VECTORS("st shared|shared::cluster?", "mv", store),
     VECTORS("st weak~ global wb|cg|cs|wt~ " EVICTIONS "~", "mv", store),
     VECTORS("st global wb|cg|cs|wt~ " EVICTIONS "~ L2::cache_hint", "mvq", store),
     VECTORS("st volatile global|shared", "mv", store),
@@ -209,7 +215,13 @@ const row memory_rows[] = {
     {"createpolicy fractional " POLICIES " b64", "t=f", .lane = no_policy, .traits = NO_RESULT},
     {"prefetch global? L1|L2", "m", .traits = NO_RESULT},
     {"prefetch global L2::evict_last|L2::evict_normal", "m", .traits = NO_RESULT},
-    {"membar cta|gl|sys", "", .traits = NO_RESULT},
-    {"fence sc|acq_rel? " SCOPES, "", .traits = NO_RESULT},
+    {"prefetch const|param? tensormap", "m", .traits = NO_RESULT},
+    {"membar cta|gl|sys", "", .whole = fence, .traits = NO_RESULT},
+    {"fence sc|acq_rel? " FENCE_SCOPES, "", .whole = fence, .traits = NO_RESULT},
+    {"fence mbarrier_init release cluster", "", .whole = fence, .traits = NO_RESULT},
+    {"fence proxy async shared|shared::cluster?", "", .whole = fence_proxy, .traits = NO_RESULT},
+    {"fence proxy async global", "", .traits = NO_RESULT},
+    {"fence proxy tensormap::generic release " SCOPES, "", .traits = NO_RESULT},
+    {"fence proxy tensormap::generic acquire " SCOPES, "mk", .traits = NO_RESULT},
     {0},
 };

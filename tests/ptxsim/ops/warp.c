@@ -71,6 +71,18 @@ WHOLE(reduce)
     write_lanes(w, in->destinations[0], mask, results);
 }
 
+/* The manual does not say which lane, only that it is the same each time. */
+WHOLE(elect)
+{
+    uint64_t leaders[WARP_SIZE], leads[WARP_SIZE];
+    EACH_LANE (lane, mask) {
+        leaders[lane] = first_lane(members_of(w, in, lane, mask));
+        leads[lane] = leaders[lane] == lane;
+    }
+    write_lanes(w, in->destinations[0], mask, leaders);
+    if (in->destination_count > 1) write_lanes(w, in->destinations[1], mask, leads);
+}
+
 WHOLE(active_mask) { write_same(w, in->destinations[0], mask, mask); }
 
 const row warp_rows[] = {
@@ -81,6 +93,7 @@ const row warp_rows[] = {
     {"match all sync b32|b64", "u|=tM", .whole = match, .traits = GATHERS_MEMBERS},
     {"redux sync add|min|max u32|s32", "t=tM", .whole = reduce, .traits = GATHERS_MEMBERS},
     {"redux sync and|or|xor b32", "t=tM", .whole = reduce, .traits = GATHERS_MEMBERS},
+    {"elect sync", "u|=M", .whole = elect, .traits = GATHERS_MEMBERS | NO_RESULT},
     {"activemask b32", "t=", .whole = active_mask},
     {0},
 };

@@ -2,10 +2,11 @@
 
 #include <ctype.h>
 
-enum { MAX_WORDS = 12, MAX_SPELLING = 128 };
+enum { MAX_WORDS = 12, MAX_SPELLING = 192 };
 
-static const row *const tables[] = {integer_rows, bit_rows,    float_rows, compare_rows, approximate_rows,
-                                    convert_rows, memory_rows, warp_rows,  flow_rows,    matrix_rows};
+static const row *const tables[] = {integer_rows, bit_rows,      float_rows, compare_rows,  approximate_rows,
+                                    convert_rows, memory_rows,   warp_rows,  flow_rows,     matrix_rows,
+                                    cluster_rows, mbarrier_rows, bulk_rows,  warpgroup_rows};
 
 /* What each modifier says. Those not here only pick a row or a choice. */
 static const struct {
@@ -55,9 +56,15 @@ static const struct {
     {"v4", {.vector = 4}},
     {"x2", {.vector = 2}},
     {"x4", {.vector = 4}},
+    {"2d", {.vector = 2}},
+    {"3d", {.vector = 3}},
+    {"4d", {.vector = 4}},
+    {"5d", {.vector = 5}},
     {"trans", {.modifiers = MOD_TRANS}},
     {"global", {.space = SPACE_GLOBAL}},
     {"shared", {.space = SPACE_SHARED}},
+    {"shared::cluster", {.space = SPACE_SHARED, .modifiers = MOD_CLUSTER}},
+    {"multicast::cluster", {.modifiers = MOD_MULTICAST}},
     {"const", {.space = SPACE_CONST}},
     {"param", {.space = SPACE_PARAM}},
     {"add", {.operation = OP_ADD}},

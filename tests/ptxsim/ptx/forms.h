@@ -29,6 +29,7 @@ enum {
     AWAITS_GRID = 1 << 6,
     NO_RESULT = 1 << 7,   /* it orders, hints or stops, and leaves no value to compare with a GPU's */
     ON_MATRICES = 1 << 8, /* no one thread's operands make its result */
+    STARTS_MBARRIER = 1 << 9,
 };
 
 /* `pattern` is the opcode and then groups of modifiers, with spaces between. A group is alternatives joined by |. It
@@ -40,7 +41,8 @@ enum {
  *   v     T, or a vector of them            2, 4  the first type in so many pieces      M  a member mask
  *   m     an address                        l     a label                               c  the carry flag, unwritten
  *   f     an f32                            |     an optional predicate after the first destination
- *   V     a vector of 32-bit registers      A, B, D  this thread's fragment of a matrix in D = A B + D */
+ *   V     a vector of 32-bit registers      A, B, D  this thread's fragment of a matrix in D = A B + D
+ *   h     16 bits                           x     the address of a tensor map, with coordinates */
 typedef struct {
     const char *pattern, *operands;
     lane_function *lane, *second; /* for the first destination and the second */
@@ -51,7 +53,8 @@ typedef struct {
 
 /* Each ends with an empty row. */
 extern const row integer_rows[], bit_rows[], float_rows[], compare_rows[], approximate_rows[], convert_rows[],
-    memory_rows[], warp_rows[], flow_rows[], matrix_rows[];
+    memory_rows[], warp_rows[], flow_rows[], matrix_rows[], cluster_rows[], mbarrier_rows[], bulk_rows[],
+    warpgroup_rows[];
 
 typedef enum { SPACE_GENERIC, SPACE_GLOBAL, SPACE_SHARED, SPACE_CONST, SPACE_PARAM } space;
 typedef enum { OP_NONE, OP_ADD, OP_MIN, OP_MAX, OP_AND, OP_OR, OP_XOR, OP_INC, OP_DEC, OP_EXCH, OP_CAS } operation;
@@ -72,6 +75,8 @@ enum {
     MOD_STRONG = 1 << 11, /* an access that may meet others of its kind without a barrier */
     MOD_FULL = 1 << 12,
     MOD_TRANS = 1 << 13,
+    MOD_CLUSTER = 1 << 14, /* the address may be in another block */
+    MOD_MULTICAST = 1 << 15,
 };
 
 struct form {

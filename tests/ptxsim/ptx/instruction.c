@@ -8,9 +8,10 @@ typedef struct {
     operand reg;
     number number;
     span name;
+    bool is_shared; /* the number is the address of a shared variable */
 } item;
 
-/* An operand as written: x, {x, y}, [x+4] or x|p. */
+/* An operand as written: x, {x, y}, [x+4], [x, {y, z}] or x|p. */
 typedef struct {
     char shape; /* 0, or its punctuation */
     unsigned count;
@@ -20,7 +21,7 @@ typedef struct {
 
 static operand add_constant(parser *p, uint64_t value)
 {
-    return value ? add_register(p, p->text, (cell){value, UINT32_MAX, 0, 64}) : REG_ZERO;
+    return value ? add_register(p, p->text, (cell){.same = value, .written = UINT32_MAX, .bits = 64}) : REG_ZERO;
 }
 
 static item parse_item(parser *p)
@@ -35,7 +36,7 @@ static item parse_item(parser *p)
     if (!is_known || s.kind == SYMBOL_LABEL) return (item){ITEM_LABEL, .name = name};
     if (s.kind == SYMBOL_REGISTER) return (item){ITEM_REGISTER, .reg = (operand)s.value};
     if (accept(p, '+')) s.value += parse_number(p).bits;
-    return (item){ITEM_NUMBER, .number = {NULL, s.value}};
+    return (item){ITEM_NUMBER, .number = {NULL, s.value}, .is_shared = s.kind == SYMBOL_SHARED};
 }
 
 /* !p becomes an instruction of its own, ahead of the one that uses it. */
@@ -63,6 +64,12 @@ static void parse_term(parser *p, term *t, const instruction *user)
         expect(p, '}');
     } else if (t->shape == '[') {
         if (accept(p, '+')) t->offset = (int64_t)parse_number(p).bits;
+        if (accept(p, ',')) {
+            expect(p, '{');
+            do t->items[t->count++] = parse_item(p);
+            while (t->count < MAX_ITEMS && accept(p, ','));
+            expect(p, '}');
+        }
         expect(p, ']');
     } else if (accept(p, '|')) {
         t->shape = '|';
@@ -74,7 +81,6 @@ typedef struct {
     parser *parser;
     instruction in;
     bool is_destination, is_fragment;
-    unsigned address_count;
 } binding;
 
 static void add_operand(binding *b, operand reg)
@@ -99,7 +105,9 @@ static bool bind_item(binding *b, const item *given, const type *t, bool may_be_
     } else if (given->kind == ITEM_SINK && b->is_destination) {
         add_operand(b, add_register(p, p->text, (cell){.bits = (uint8_t)t->bits}));
     } else if (given->kind == ITEM_NUMBER && !b->is_destination && number_as(&value, given->number, t)) {
-        add_operand(b, add_constant(p, value));
+        operand constant = add_constant(p, value);
+        if (given->is_shared) *APPEND(p->kernel->shared_addresses) = constant;
+        add_operand(b, constant);
     } else {
         return false;
     }
@@ -111,6 +119,17 @@ static bool bind_items(binding *b, const term *given, unsigned count, const type
     if (given->count != count || given->shape == '[' || given->shape == '|') return false;
     for (unsigned i = 0; i < count; i++)
         if (!bind_item(b, &given->items[i], t, may_be_wider)) return false;
+    return true;
+}
+
+static bool bind_address(binding *b, const term *given, unsigned coordinates)
+{
+    b->in.offsets[b->in.source_count] = (int32_t)given->offset;
+    if (given->shape != '[' || given->count != 1 + coordinates || given->offset != (int32_t)given->offset) return false;
+    if (!bind_item(b, given->items, given->items->kind == ITEM_REGISTER ? &B32 : &B64, true)) return false;
+    b->is_fragment = true;
+    for (unsigned i = 1; i <= coordinates; i++)
+        if (!bind_item(b, &given->items[i], &B32, false)) return false;
     return true;
 }
 
@@ -128,6 +147,7 @@ static bool bind_term(binding *b, const term *given, char letter)
     case 'S': return bind_items(b, given, 1, f->types[1], letter == 'S');
     case 'w': return bind_items(b, given, 1, &(type){.bits = 2 * f->type->bits}, false);
     case 'p': return bind_items(b, given, 1, &PRED, false);
+    case 'h': return bind_items(b, given, 1, &(type){.bits = 16}, false);
     case 'q': return bind_items(b, given, 1, &B64, false);
     case 'f': return bind_items(b, given, 1, &F32, false);
     case 'k': return first->kind == ITEM_NUMBER && bind_items(b, given, 1, &U32, false);
@@ -138,10 +158,8 @@ static bool bind_term(binding *b, const term *given, char letter)
         if (first->kind != ITEM_LABEL) return false;
         *APPEND(b->parser->jumps) = (jump){first->name, b->parser->kernel->code.count};
         return true;
-    case 'm':
-        b->in.offsets[b->address_count++] = (int32_t)given->offset;
-        if (given->shape != '[' || given->offset != (int32_t)given->offset) return false;
-        return bind_item(b, first, first->kind == ITEM_REGISTER ? &B32 : &B64, true);
+    case 'm': return bind_address(b, given, 0);
+    case 'x': return bind_address(b, given, f->vector);
     default: return bind_items(b, given, 1, &B32, false);
     }
 }
@@ -194,6 +212,7 @@ void parse_instruction(parser *p)
         if (!bind_terms(&b, terms, count)) continue;
         *APPEND(p->kernel->code) = b.in;
         p->kernel->awaits_grid |= (f->row->traits & AWAITS_GRID) != 0;
+        p->kernel->has_mbarriers |= (f->row->traits & STARTS_MBARRIER) != 0;
         advance(p);
         return;
     }

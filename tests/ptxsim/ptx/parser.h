@@ -8,7 +8,7 @@
 
 enum { TOKEN_END = 0, TOKEN_WORD = 'a', TOKEN_NUMBER = '0', TOKEN_STRING = '"' }; /* or the punctuation itself */
 
-typedef enum { SYMBOL_REGISTER, SYMBOL_VARIABLE, SYMBOL_LABEL } symbol_kind;
+typedef enum { SYMBOL_REGISTER, SYMBOL_VARIABLE, SYMBOL_SHARED, SYMBOL_LABEL } symbol_kind;
 
 typedef struct {
     span name;
@@ -33,7 +33,7 @@ typedef struct {
     uint32_t buckets[1024];
     uint32_t scope;   /* the first symbol of the innermost scope */
     LIST(jump) jumps; /* whose labels are yet to be found */
-    uint64_t const_end, shared_end, shared_bytes;
+    uint64_t const_end, shared_end, shared_bytes, parameter_bytes;
     char *error;
     size_t error_size;
     jmp_buf failed;

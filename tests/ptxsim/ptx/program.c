@@ -39,13 +39,20 @@ static uint64_t place_after(uint64_t *end, uint64_t size, uint64_t alignment)
 static void place(parser *p, variable *v, uint64_t alignment)
 {
     if (v->space == SPACE_PARAM) {
-        v->address = (uint64_t)++p->kernel->parameter_count * PARAMETER_STRIDE;
+        v->address = (uint64_t)++p->kernel->parameter_count * PARAMETER_STRIDE + alignment;
+        p->parameter_bytes = round_up(p->parameter_bytes, alignment) + v->size;
+        unsigned most = p->program->version < 81 ? 4096 : 32764;
+        if (p->parameter_bytes > most) reject(p, "more than %u bytes of parameters", most);
     } else if (v->is_dynamic) {
         v->address = DYNAMIC_SHARED_ADDRESS;
     } else if (v->space == SPACE_SHARED) {
         v->address = place_after(&p->shared_end, v->size, alignment);
+        if (v->address < HIGH_SHARED_ADDRESS && p->shared_end + VARIABLE_GAP > DYNAMIC_SHARED_ADDRESS) {
+            p->shared_end = HIGH_SHARED_ADDRESS;
+            v->address = place_after(&p->shared_end, v->size, alignment);
+        }
         p->shared_bytes = round_up(p->shared_bytes, alignment) + v->size;
-        if (p->shared_bytes > MAX_STATIC_SHARED_BYTES || p->shared_end > DYNAMIC_SHARED_ADDRESS)
+        if (p->shared_bytes > MAX_STATIC_SHARED_BYTES)
             reject(p, "more than %d bytes of static shared memory", MAX_STATIC_SHARED_BYTES);
     } else if (v->space == SPACE_CONST) {
         v->address = place_after(&p->const_end, v->size, alignment);
@@ -95,7 +102,7 @@ static void parse_variable(parser *p, space where, bool is_extern)
         }
         place(p, &v, larger(larger(alignment, t->bits / 8), 1));
         *(p->kernel ? APPEND(p->kernel->variables) : APPEND(p->program->variables)) = v;
-        declare(p, v.name, SYMBOL_VARIABLE, v.address, 0);
+        declare(p, v.name, where == SPACE_SHARED ? SYMBOL_SHARED : SYMBOL_VARIABLE, v.address, 0);
         if (accept(p, '=')) parse_values(p, &v, t);
     } while (where != SPACE_PARAM && accept(p, ','));
 }
@@ -188,8 +195,14 @@ static void parse_kernel_directives(parser *p)
         } else if (accept_word(p, ".maxntid")) {
             parse_extents(p, most);
             p->kernel->most_threads = most[0] * most[1] * most[2];
-        } else if (accept_word(p, ".minnctapersm") || accept_word(p, ".maxnreg")) {
-            parse_count(p);
+        } else if (accept_word(p, ".reqnctapercluster")) {
+            parse_extents(p, most);
+            if (most[1] * most[2] != 1) reject(p, "a cluster must lie along x");
+            p->kernel->required_cluster = most[0];
+        } else if (accept_word(p, ".minnctapersm")) {
+            p->kernel->least_blocks = parse_count(p);
+        } else if (accept_word(p, ".maxnreg")) {
+            p->kernel->most_registers = parse_count(p);
         } else if (!accept_declaration(p)) {
             reject(p, "unknown directive '%.*s'", SHOW(p->text));
         }
@@ -210,7 +223,8 @@ static void parse_kernel(parser *p)
 {
     uint64_t shared_end = p->shared_end, shared_bytes = p->shared_bytes;
     kernel *k = p->kernel = APPEND(p->program->kernels);
-    *k = (kernel){.program = p->program, .most_threads = 1024};
+    *k = (kernel){.program = p->program, .most_threads = 1024, .least_blocks = 1, .most_registers = 256};
+    p->parameter_bytes = 0;
     k->name = expect(p, TOKEN_WORD);
     p->scope = p->symbols.count;
     declare_special_registers(p);
@@ -293,6 +307,7 @@ void free_program(program *p)
         kernel *k = &p->kernels.at[i];
         free(k->code.at);
         free(k->fragments.at);
+        free(k->shared_addresses.at);
         free(k->registers.at);
         free(k->declared.at);
         free_variables(k->variables.at, k->variables.count);
