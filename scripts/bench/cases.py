@@ -13,6 +13,7 @@ from .operations import OPERATIONS
 from .operations.blas_rows import LEVEL12
 from .operations.ctc import CTC_CASES
 from .operations.elementwise import Map
+from .operations.gemm_cases import GEMM_CASES
 from .operations.pointwise_loss import POINTWISE_LOSS_CASES
 from .operations.reduction import Reduce, Softmax, Topk
 from .operations.row_loss_rows import ROW_LOSS_CASES
@@ -140,6 +141,7 @@ CASES = [
         "reduce": REDUCE,
         "level12": LEVEL12,
         "loss": ROW_LOSS_CASES | POINTWISE_LOSS_CASES | CTC_CASES,
+        "gemm": GEMM_CASES,
     }.items()
     for name, problem in cases.items()
 ]

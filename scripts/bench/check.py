@@ -81,7 +81,7 @@ def complaint(got: torch.Tensor, expected: Expected, right: torch.Tensor, inputs
 
     def at(x: object) -> object:
         if not isinstance(x, torch.Tensor):
-            return x
+            return "..." if isinstance(x, list) else x
         fits = all(extent in (1, whole) for extent, whole in zip(reversed(x.shape), reversed(right.shape)))
         return widen(x.expand(right.shape)[index]).item() if fits and x.dim() <= right.dim() else "..."
 
@@ -93,7 +93,7 @@ def complaint(got: torch.Tensor, expected: Expected, right: torch.Tensor, inputs
 
 def run_and_check(problem: Problem, tensors: Tensors, run: Callable[[], object]) -> None:
     leader = next(y for y in tensors.outputs if y is not None)
-    inputs = joined(tensors.inputs, leader)
+    inputs = joined(tensors.inputs, leader) if problem.op.joins_lists else tensors.inputs
     if problem.in_place:
         inputs = [x.clone() if isinstance(given, InPlace) else x for x, given in zip(inputs, problem.inputs)]
     run()

@@ -47,7 +47,7 @@ def warm_jit(problems: Sequence[Problem], libraries: Sequence[Library]) -> None:
         for library in libraries:
             problem.call(library, tensors).plan()
 
-    processes = min(len(problems) * len(libraries) // PLANS_PER_PROCESS, CORES)
+    processes = min(sum(problem.op.jit_weight for problem in problems) * len(libraries) // PLANS_PER_PROCESS, CORES)
     if processes > 1:
         list(run_each(plan, problems, processes=processes))
 

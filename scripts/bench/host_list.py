@@ -12,7 +12,7 @@ import torch
 
 from .cases import LIST_STEP
 from .library import Library
-from .timing import Runs, checked_calls, eager_runs, start_gpu
+from .timing import Runs, checked_calls, eager_sides, start_gpu
 
 CALLS, ROUNDS = 20, 15
 
@@ -33,7 +33,7 @@ def main(library: Library) -> None:
     sets = LIST_STEP.tensors()
     sides: dict[str, Runs] = {
         "ptxelem": checked_calls(LIST_STEP, library, sets),
-        "PyTorch": eager_runs(LIST_STEP, sets),
+        "PyTorch": eager_sides(LIST_STEP, sets)[0][0],
     }
     rounds = [[time_batch(runs[0]) for runs in sides.values()] for _ in range(ROUNDS)]
     print("addcdiv on a list of 400 x 20000 f32 from PyTorch's allocator, in a plain stream")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes as c
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from .operands import DTYPES
 
 MAX_RANK = 16
 PLAN_LAUNCHES = 8
+MATH_MODES = ("default", "split", "tf32")  # in the order of ptxelem_math
 DTYPE_NUMBERS = {dtype: number for number, dtype in enumerate(DTYPES.values(), start=1)}
 
 
@@ -92,6 +94,14 @@ class LastError(c.Structure):
     )
 
 
+@dataclass(frozen=True)
+class Records:
+    """An argument that points to structs. Each row has the fields of one, which are converted as arguments are."""
+
+    struct: type[c.Structure]
+    rows: Sequence[Sequence[object]]
+
+
 class CallError(Exception):
     """A call returned a status other than ok."""
 
@@ -121,6 +131,8 @@ class Library:
 
     def argument(self, value: object) -> object:
         """Tensors, lists of them and Python numbers become views. None and ctypes values pass as they are."""
+        if isinstance(value, Records):
+            return (value.struct * len(value.rows))(*(value.struct(*map(self.argument, row)) for row in value.rows))
         if isinstance(value, torch.Tensor):
             view = tensor_view(value)
         elif isinstance(value, list):
@@ -135,18 +147,19 @@ class Library:
             view = self.function("complex")(c.c_double(value.real), c.c_double(value.imag))
         else:
             return value
-        return c.byref(view)
+        return c.pointer(view)
 
 
 class Call:
     """An operation with its arguments converted, ready to run many times."""
 
-    def __init__(self, library: Library, name: str, arguments: Sequence[object]) -> None:
+    def __init__(self, library: Library, name: str, arguments: Sequence[object], **settings: int) -> None:
         self.library = library
         self.function = library.function(name)
         self.values = arguments  # keeps the tensors alive
         self.arguments = [library.argument(value) for value in arguments]
-        self.options = Options(stream=torch.cuda.current_stream().cuda_stream)
+        self.options = Options(stream=torch.cuda.current_stream().cuda_stream, **settings)
+        self.settings = settings
 
     def run(self, options: Options) -> None:
         if self.function(*self.arguments, c.byref(options)):
@@ -157,7 +170,7 @@ class Call:
 
     def plan(self) -> Plan:
         plan = Plan()
-        self.run(Options(stream=self.options.stream, plan_only=c.pointer(plan)))
+        self.run(Options(stream=self.options.stream, plan_only=c.pointer(plan), **self.settings))
         return plan
 
     def use_workspace(self, workspace: torch.Tensor) -> None:

@@ -6,13 +6,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import torch
 
 from . import operands
 from .draw import Draw
-from .library import Call, Library
+from .library import MATH_MODES, Call, Library
 from .operands import InPlace, Operand, View, describe, views_of
 
 BYTES_PER_US = 3.1e6  # what an H100's memory sustains
@@ -37,6 +38,14 @@ class Expected:
     slack: torch.Tensor | None = None
 
 
+@dataclass(frozen=True)
+class Peer:
+    """One way for the peer to solve a problem, ready to run on one set of operands."""
+
+    run: Callable[[], object]
+    captures: bool = True
+
+
 class Operation(ABC):
     """A row of the table. Each family has a subclass."""
 
@@ -47,6 +56,9 @@ class Operation(ABC):
     rivals_pytorch: bool  # it promises to be as accurate as PyTorch
     compiles = True  # its peer is made of PyTorch calls, which torch.compile can trace
     captures = True  # its peer never waits for the GPU, so it can be timed in a graph
+    joins_lists = True  # the items of its lists broadcast to the output's, so the reference may take them as one
+    jit_weight = 1  # how long its kernels take to compile, beside most
+    operand_names: Sequence[str] = ()  # if it has so many that a problem reads better with those present named
 
     @property
     def symbol(self) -> str:
@@ -72,6 +84,18 @@ class Operation(ABC):
         """Where several results are right, the one to compare."""
         return outputs
 
+    def peers(self, problem: Problem, tensors: Tensors) -> Sequence[Peer]:
+        """The fastest of these counts."""
+        return [Peer(partial(self.peer, problem, tensors.outputs, tensors.inputs), self.captures)]
+
+    def arithmetic_us(self, problem: Problem) -> float:
+        """At the best rate of the units that do it, where that may take longer than the memory."""
+        return 0
+
+    def labels(self, problem: Problem) -> Sequence[str]:
+        """The sweep gives a mean for each label."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Tensors:
@@ -88,6 +112,9 @@ class Problem:
 
     def __str__(self) -> str:
         params = (f"{name}={value}".replace(" ", "") for name, value in self.params.items())
+        if names := self.op.operand_names:
+            given = (f"{name}={describe(x)}" for name, x in zip(names, (*self.outputs, *self.inputs)) if x is not None)
+            return " ".join([self.op.name, *given, *(param for param in params if not param.startswith("axes="))])
         return " ".join([self.op.name, *map(describe, self.outputs), "<-", *map(describe, self.inputs), *params])
 
     @property
@@ -110,7 +137,10 @@ class Problem:
 
     @property
     def limit_us(self) -> float:
-        return CACHED_US if self.bytes < CACHED_BYTES else self.bytes / BYTES_PER_US + LAUNCH_US
+        arithmetic_us = self.op.arithmetic_us(self)
+        if self.bytes < CACHED_BYTES:
+            return max(CACHED_US, arithmetic_us)
+        return max(self.bytes / BYTES_PER_US, arithmetic_us) + LAUNCH_US
 
     def tensors(self, copies: int = 1, *, empty: bool = False) -> list[Tensors]:
         """Sets of operands: random inputs, and outputs with every bit set. Empty ones have no memory."""
@@ -132,7 +162,9 @@ class Problem:
         return [Tensors([y[n] for y in outputs], [x[n] for x in inputs]) for n in range(copies)]
 
     def call(self, library: Library, tensors: Tensors) -> Call:
-        return Call(library, self.op.symbol, self.op.arguments(tensors.outputs, tensors.inputs, self.params))
+        arguments = self.op.arguments(tensors.outputs, tensors.inputs, self.params)
+        mode = MATH_MODES.index(self.params.get("math", "default"))
+        return Call(library, self.op.symbol, arguments, math=mode, portable=self.params.get("portable", False))
 
 
 def memory_of(tensor: torch.Tensor) -> torch.Tensor:

@@ -92,16 +92,19 @@ def print_means(results: Sequence[Result]) -> None:
     parts: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         parts[result.case.problem.op.group].append(result)
+    for result in results:
+        for label in result.case.problem.op.labels(result.case.problem):
+            parts[label].append(result)
     for style in Style:
         parts[style.value] = [result for result in results if result.case.style is style]
     parts["all"] = list(results)
-    print(f"\n{'':8} cases  x eager  behind eager  above 32 MB  of the limit  below {NEAR_LIMIT:.0%}")
+    print(f"\n{'':16} cases  x eager  lowest  behind eager  above 32 MB  of the limit  below {NEAR_LIMIT:.0%}")
     for name, part in parts.items():
         if not part:
             continue
         speedups = [result.speedup for result in part]
         behind = sum(speedup < LEVEL for speedup in speedups) / len(part)
-        line = f"{name:8}{len(part):6}{statistics.geometric_mean(speedups):9.2f}{behind:14.0%}"
+        line = f"{name:16}{len(part):6}{statistics.geometric_mean(speedups):9.2f}{min(speedups):8.2f}{behind:14.0%}"
         if shares := [result.share_of_limit for result in part if result.is_large]:
             far = sum(share < NEAR_LIMIT for share in shares) / len(shares)
             line += f"{len(shares):13}{statistics.geometric_mean(shares):14.0%}{far:11.0%}"

@@ -123,8 +123,13 @@ def checked_calls(problem: Problem, library: Library, sets: Sequence[Tensors]) -
     return calls
 
 
-def eager_runs(problem: Problem, sets: Sequence[Tensors]) -> Runs:
-    return [partial(problem.op.peer, problem, tensors.outputs, tensors.inputs) for tensors in sets]
+def eager_sides(problem: Problem, sets: Sequence[Tensors]) -> tuple[list[Runs], list[Runs]]:
+    """The peer's ways that can be captured, and the others."""
+    captured: list[Runs] = []
+    plain: list[Runs] = []
+    for way in zip(*(problem.op.peers(problem, tensors) for tensors in sets)):
+        (captured if way[0].captures else plain).append([peer.run for peer in way])
+    return captured, plain
 
 
 def compiled_runs(problem: Problem, sets: Sequence[Tensors]) -> Runs:
@@ -140,17 +145,14 @@ def compiled_runs(problem: Problem, sets: Sequence[Tensors]) -> Runs:
 def measure(problem: Problem, libraries: Sequence[Library], *, eager: bool, compiled: bool, budget_us: float) -> Timing:
     sets = operand_sets(problem)
     ours = [checked_calls(problem, library, sets) for library in libraries]
-    sides: list[Runs] = [*ours]
-    if eager and problem.op.captures:
-        sides.append(eager_runs(problem, sets))
+    captured, plain = eager_sides(problem, sets) if eager else ([], [])
+    sides: list[Runs] = [*ours, *captured]
     if compiled:
         sides.append(compiled_runs(problem, sets))
     times = alternate(sides, problem.limit_us, budget_us)
     compiled_us = times.pop() if compiled else None
-    eager_us = None
-    if eager:
-        eager_us = times.pop() if problem.op.captures else plain_us(eager_runs(problem, sets), budget_us)
-    return Timing(times, eager_us, compiled_us, ours[0][0].plan().kernels)
+    eager_us = min(times[len(ours) :] + [plain_us(runs, budget_us) for runs in plain], default=None)
+    return Timing(times[: len(ours)], eager_us, compiled_us, ours[0][0].plan().kernels)
 
 
 def profile(problem: Problem, libraries: Sequence[Library], *, eager: bool) -> None:
@@ -159,7 +161,7 @@ def profile(problem: Problem, libraries: Sequence[Library], *, eager: bool) -> N
     sets = problem.tensors()
     runs: list[Callable[[], object]] = [checked_calls(problem, library, sets)[0] for library in libraries]
     if eager:
-        runs += eager_runs(problem, sets)
+        runs += [peer.run for peer in problem.op.peers(problem, sets[0])]
     torch.cuda.synchronize()
     with torch.cuda.profiler.profile():
         for run in runs:

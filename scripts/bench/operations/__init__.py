@@ -4,8 +4,11 @@ from .blas_rows import BLAS
 from .ctc import CTC
 from .elementwise_rows import ELEMENTWISE
 from .function_rows import FUNCTIONS
+from .gemm import GEMMS
 from .pointwise_loss import POINTWISE_LOSSES
 from .reduction_rows import REDUCTIONS
 from .row_loss_rows import ROW_LOSSES
 
-OPERATIONS = {op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS, *POINTWISE_LOSSES, *ROW_LOSSES, CTC)}
+OPERATIONS = {
+    op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS, *POINTWISE_LOSSES, *ROW_LOSSES, CTC, *GEMMS)
+}

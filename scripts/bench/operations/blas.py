@@ -197,7 +197,7 @@ class Blas(Operation):
     @staticmethod
     def _describe_matrix(a: torch.Tensor, params: Params, words: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
         """As it is stored. `u` and `v` are the vectors of an update, in the order that suits that."""
-        by_rows = a.stride(-2) != 1 or a.stride(-1) < a.size(-2)
+        by_rows = cublas.is_by_rows(a)
         stored, fill = a.mT if by_rows else a, params.get("fill", "lower")
         u, v = (words.get(name, []) for name in (("y", "x") if by_rows else ("x", "y")))
         return {
