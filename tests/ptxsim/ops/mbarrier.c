@@ -97,10 +97,9 @@ void complete_bytes(warp *w, unsigned lane, mbarrier *m, uint32_t bytes)
 static void arrive_with(warp *w, const instruction *in, uint32_t mask, bool expects_bytes)
 {
     uint64_t states[WARP_SIZE];
-    mbarrier *targets[WARP_SIZE], *last = NULL;
-    EACH_LANE (lane, mask) targets[lane] = named_by(w, in, lane);
+    const mbarrier *last = NULL;
     EACH_LANE (lane, mask) {
-        mbarrier *m = targets[lane];
+        mbarrier *m = named_by(w, in, lane);
         uint32_t count = count_of(w, in, lane, !expects_bytes);
         if (m != last) publish(w, m->gathered);
         last = m;
