@@ -40,6 +40,35 @@ TEST_LOOP(axpy_with_alpha_0_ignores_x, TYPES)
 }
 END_TEST
 
+/* The graph outlives x, so on the simulator any load of it is a fault. The sizes reach each kernel's paths. */
+TEST_LOOP_IF(axpy_with_alpha_0_in_memory_never_reads_x, TYPES, !test_on_gpu(), "needs the simulator")
+{
+    static const struct {
+        int64_t n, inc;
+    } cases[] = {{100, 1}, {100, 2}, {5000, 2}};
+    test_tensor zero = element_of(types[_i], 0);
+    ptxelem_stream stream = NULL;
+    OK(ptxelem_stream_create(&stream, 0));
+    for (int k = 0; k < COUNT(cases); k++) {
+        test_tensor x = test_input(types[_i], 1, &cases[k].n, &cases[k].inc, 0);
+        test_tensor y = test_output(types[_i], 1, &cases[k].n, NULL, 0);
+        test_upload(&y);
+        ptxelem_graph graph = NULL;
+        OK(ptxelem_capture_begin(stream));
+        OK(ptxelem_axpy(&y.view, &zero.view, &x.view, &(ptxelem_options){.stream = stream}));
+        OK(ptxelem_capture_end(&graph, stream));
+        test_free(&x);
+        OK(ptxelem_graph_launch(graph, stream));
+        OK(ptxelem_stream_synchronize(stream));
+        test_unchanged(&y);
+        OK(ptxelem_graph_destroy(graph));
+        test_free(&y);
+    }
+    OK(ptxelem_stream_destroy(stream));
+    test_free(&zero);
+}
+END_TEST
+
 TEST(axpy_takes_a_null_and_an_imaginary_alpha)
 {
     test_tensor x = vector_of(PTXELEM_C64, 1, 1, (number[]){CMPLXL(2, 3)}), y = vector_of(PTXELEM_C64, 1, 1, ones);

@@ -15,6 +15,13 @@ const int map_op_count = COUNT(map_ops);
 
 static bool is_output(const problem *p, int k) { return p->op->arguments[k].role == PXE_MAP_OUTPUT; }
 
+/* The public function of an update passes its output as the first input too. */
+static form form_of(const problem *p, int k)
+{
+    bool is_updated = k == 1 && strcmp(p->op->arguments[0].name, p->op->arguments[1].name) == 0;
+    return is_updated ? AS_OUTPUT_ITSELF : p->operands[k].form;
+}
+
 void store_in_order(problem *p, int k, const int *axes)
 {
     int64_t stride = 1;
@@ -94,7 +101,7 @@ static void make_tensor(instance *in, int k, domain from)
 static void make_operand(instance *in, int k, domain from)
 {
     const problem *p = in->p;
-    form how = p->operands[k].form;
+    form how = form_of(p, k);
     number single = p->op->arguments[k].default_value;
     const test_tensor *source = NULL;
     if (how == AS_IMMEDIATE) {
@@ -123,7 +130,7 @@ static void make_instance(instance *in, const problem *p)
 
     bool is_filled = false;
     for (int k = 0; k < p->op->argument_count; k++) {
-        if (p->operands[k].form == AS_OUTPUT_ITSELF && !is_filled) {
+        if (form_of(p, k) == AS_OUTPUT_ITSELF && !is_filled) {
             for (int64_t i = 0; i < in->count; i++) set_number(&in->tensors[0], i, draw_number(p->row->types[0], from));
             test_upload(&in->tensors[0]);
             is_filled = true;

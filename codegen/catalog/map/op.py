@@ -92,6 +92,7 @@ class Cell:
     name: str
     compute: DType
     operands: tuple[Operand, ...]
+    gate: str  # as in Op
 
     Mode = Mode  # for the templates
     AHEAD_BYTES = AHEAD_BYTES
@@ -162,6 +163,7 @@ class Op:
     scalar_type: Callable[[Types], DType | None] = main_scalar_type  # None: these types take no scalars
     rounds_immediates: bool = False  # to the element type, as a comparison needs. Otherwise they stay in f32.
     updates: bool = False  # the first input is the output, and the public function takes it once
+    gate: str = ""  # a scalar that, if it is 0, ends an update before any tensor is read
     vectors: bool = False  # it has kernels for rank 1 only, and a public function that is written by hand
 
     @cached_property
@@ -205,4 +207,4 @@ class Op:
             if dtype
         )
         name = "_".join([self.name, "_to_".join(dtype.name for dtype in reversed(types))])
-        return Cell(name, types[0].compute, operands)
+        return Cell(name, types[0].compute, operands, self.gate)

@@ -55,7 +55,7 @@ TRANSFORMS = [
     Op("fill", "y = value", "transforms", "", "value", types=ALL, kernel_types=by_width),
     Op("copy", "y = x", "transforms", "x", types=ALL, kernel_types=by_width),
     Op("scale", "y = alpha*x", "transforms", "x", "alpha", types=NUMBERS),
-    Op("add_scaled", "y += alpha*x", "transforms", "old x", "alpha", types=NUMBERS, updates=True),
+    Op("add_scaled", "y += alpha*x", "transforms", "old x", "alpha", types=NUMBERS, updates=True, gate="alpha"),
     Op("axpby", "y = alpha*x + beta*y", "transforms", "old x", "alpha beta", types=NUMBERS, updates=True),
     Op("negate", "y = -x", "transforms", "x", types=NUMBERS),
     Op("square", "y = x*x", "transforms", "x", types=NUMBERS),
