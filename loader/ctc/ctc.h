@@ -13,7 +13,7 @@ typedef struct {
     int chunk;                                    /* frames that the recursion takes at a time */
     int items, lanes;                             /* classes for a thread of the gradient, and in a wide access */
     const pxe_kernel *recursions[PXE_CTC_WIDTHS]; /* the narrowest first */
-    const pxe_kernel *gradient, *wide_gradient;
+    const pxe_kernel *retrace, *gradient, *wide_gradient;
 } pxe_ctc_cell;
 
 extern const pxe_ctc_cell pxe_ctc_cells[PXE_CTC_CELLS];

@@ -20,7 +20,8 @@ static ptxelem_status emit_recursion(pxe_sink *sink, pxe_ctc_arguments *argument
     }
     if (problem->has_grad) {
         arguments->scratch.summaries = take(sink, extents->samples, sizeof(pxe_ctc_summary));
-        arguments->scratch.tables = take(sink, 2 * pxe_ctc_all_labels(problem) * extents->frames, cell->entry_bytes);
+        int64_t label_bytes = 2 * (int64_t)extents->frames * cell->entry_bytes + PXE_CTC_NOTE_BYTES;
+        arguments->scratch.tables = take(sink, pxe_ctc_all_labels(problem), label_bytes);
     }
     if (extents->labels >= kernel->threads)
         arguments->scratch.columns =
@@ -36,6 +37,7 @@ static ptxelem_status emit_gradient(pxe_sink *sink, pxe_ctc_arguments *arguments
         return pxe_refuse(PTXELEM_REASON_GRID_TOO_LARGE, "grad", teams, INT32_MAX,
                           "grad has %" PRId64 " tiles; expected at most %d", teams, INT32_MAX);
     if (!arguments->grad.address || !arguments->log_probs.address) PXE_TRY(pxe_preload(sink, problem->cell->gradient));
+    PXE_TRY(pxe_emit(sink, &(pxe_launch){problem->cell->retrace, arguments, .grid = {arguments->extents.samples}}));
     int64_t blocks = pxe_ceil_div(teams << arguments->tiling.log_members, kernel->threads);
     return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {(uint32_t)blocks}});
 }

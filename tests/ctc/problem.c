@@ -127,6 +127,17 @@ static long double incoming_of(const ctc_problem *p, int64_t n)
     return p->shape.incoming == IMMEDIATE ? IMMEDIATE_INCOMING : 1;
 }
 
+/* Only the alignments that cross the fewest masks count, so a smaller mask gives the same occupancies. Returns the
+ * error of logarithms of that size in f64. */
+static long double find_masked_occupancies(long double *occupancy, long double *log_probs, const ctc_sample *sample)
+{
+    for (int64_t i = 0; i < sample->frames * sample->classes; i++) {
+        log_probs[i] = fmaxl(log_probs[i], -4000);
+        occupancy[i] = 0;
+    }
+    return ctc_by_recursion(occupancy, sample) * DBL_EPSILON;
+}
+
 /* Fills in one sample's part of the gradient, and gives its part of the loss. */
 static bounded expect_sample(bounded *grad, const ctc_problem *p, int64_t n, const ctc_sample *sample)
 {
@@ -144,6 +155,7 @@ static bounded expect_sample(bounded *grad, const ctc_problem *p, int64_t n, con
     long double factor = isfinite(loss) ? weight * incoming_of(p, n) : NAN;
     long double exp_error = ptxelem_dtype_size(shape->dtype) == 2 ? 0x1p-17L : drift(shape);
     long double own_error = fabsl(loss) * sqrtl(shape->frames) * LDBL_EPSILON;
+    if (shape->has_masks) own_error = find_masked_occupancies(occupancy, log_probs, &whole);
     for (int64_t i = 0; i < (is_zeroed ? 0 : sample->frames * shape->classes); i++) {
         long double probability = expl(log_probs[i]);
         bool is_summed = occupancy[i] > 0 || i % shape->classes == shape->blank;
@@ -154,7 +166,9 @@ static bounded expect_sample(bounded *grad, const ctc_problem *p, int64_t n, con
     }
     free(log_probs);
     long double epsilon = shape->dtype == PTXELEM_F64 ? DBL_EPSILON : FLT_EPSILON;
-    return is_zeroed ? (bounded){0, 0} : (bounded){weight * loss, weight * (drift(shape) + 4 * epsilon * fabsl(loss))};
+    long double roundings = shape->has_masks ? shape->frames : 4;
+    return is_zeroed ? (bounded){0, 0}
+                     : (bounded){weight * loss, weight * (drift(shape) + roundings * epsilon * fabsl(loss))};
 }
 
 static void compare(const char *name, const test_tensor *x, const bounded *expected)

@@ -20,6 +20,7 @@ typedef struct {
     bool wide_loss;     /* the loss and the incoming gradient are f32, for 16-bit inputs */
     bool short_targets; /* those of the other samples have at most one label */
     bool enumerated;    /* the reference tries every path */
+    bool has_masks;     /* log-probabilities below -4000 are all equal, and too large for the reference to resolve */
 } ctc_shape;
 
 typedef struct {

@@ -72,14 +72,39 @@ TEST_LOOP(masked_classes, 3)
     ctc_free(&problem);
 }
 
-TEST(a_huge_loss_is_right_but_has_no_gradient)
+/* Every alignment crosses the masks: those of a whole frame, and of a class but for a few frames. */
+TEST_LOOP(unavoidable_masks_leave_the_gradient_right, 16)
 {
-    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 5, 1, 3, 1, .outputs = LOSS_ALONE});
-    for (int64_t class = 0; class < 3; class ++) ctc_set(&problem.log_probs, 6 + class, -1e30L);
+    const long double masks[][2] = {{-65504, -60000}, {-1e9L, -1e30L}, {-6e6L, -1e30L}, {-1e16L, -1e300L}};
+    int type = _i / 4;
+    test_seed((uint64_t)_i);
+    ctc_shape shape = {ctc_types[type],
+                       190,
+                       3,
+                       5,
+                       _i % 4 ? 70 : 131,
+                       .reduction = PTXELEM_LOSS_NONE,
+                       .wide_loss = true,
+                       .concatenated = _i % 4 == 1,
+                       .in_place = _i % 4 == 2,
+                       .portable = _i % 2,
+                       .has_masks = true};
+    ctc_problem problem = ctc_make(shape);
+    for (int64_t i = 0; i < problem.log_probs.count; i++) {
+        int64_t frame = i / (shape.samples * shape.classes), class = i % shape.classes;
+        if (frame % 9 == 1 || (class == 2 && frame % 20)) ctc_set(&problem.log_probs, i, masks[type][_i / 2 % 2]);
+    }
     ctc_check(&problem);
-    problem.shape.outputs = GRAD_ALONE;
-    ctc_run(&problem);
-    for (int64_t i = 0; i < problem.grad.count; i++) ck_assert_ldouble_nan(ctc_get(&problem.grad, i));
+    ck_assert(isfinite(ctc_get(&problem.loss, 0)) && ctc_get(&problem.loss, 0) > 1e6);
+    ctc_free(&problem);
+}
+
+/* Alignments then differ by a few units in a loss of about 1e8. */
+TEST(huge_log_probs_that_differ_a_little)
+{
+    ctc_problem problem = ctc_make((ctc_shape){PTXELEM_F32, 50, 4, 4, 12, .scattered = true, .blank = 2});
+    for (int64_t i = 0; i < problem.log_probs.count; i++) ctc_set(&problem.log_probs, i, test_uniform(-2, 0) - 2e6);
+    ctc_check(&problem);
     ctc_free(&problem);
 }
 

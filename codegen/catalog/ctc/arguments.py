@@ -53,7 +53,7 @@ SCRATCH = Record(
     "pxe_ctc_scratch",
     (
         Field("summaries", U64, "one for each sample, or 0 if no gradient is wanted"),
-        Field("tables", U64, "for each sample, alpha and then beta, by frame and label"),
+        Field("tables", U64, "for each sample, alpha and then beta, by frame and label, and then its notes"),
         Field("columns", U64, "for each block, the last label of a strip at every frame"),
     ),
 )

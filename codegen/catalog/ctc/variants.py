@@ -1,17 +1,19 @@
-"""The kernels of CTC: the recursion in three widths, the gradient in two, and the start of each target."""
+"""The kernels of CTC: the recursion in three widths, its retracing, the gradient in two, and each target's start."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...dtypes import FLOATS, DType
+from ...dtypes import F64, FLOATS, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from .arguments import ARGUMENTS, SUMMARY
 
 RECURSION_THREADS = (32, 128, 512)
 GRADIENT_THREADS = 128
+RETRACE_THREADS = 128
 STARTS_THREADS = 256
+NOTE_BYTES = 96  # for each label: three pairs of f64, for even and for odd frames
 VECTOR_BYTES = 16
 _SUMMARY = Place("%summary", SUMMARY)
 
@@ -44,6 +46,11 @@ class Cell:
         """Elements in a vector. One f64 is wide enough."""
         return VECTOR_BYTES // self.dtype.size if self.dtype.size < VECTOR_BYTES // 2 else 1
 
+    @property
+    def coarse_from(self) -> int:
+        """The recursion keeps only the exponent of a log-probability this large, and soon rounds sums of those."""
+        return 1 << (49 if self.dtype is F64 else 20)
+
     def recursion(self, threads: int) -> Kernel:
         return Kernel(
             name=f"ctc_{self.dtype}_recursion{threads}",
@@ -53,7 +60,20 @@ class Cell:
             threads=threads,
             launch=f"a block takes one direction of a sample, {self.chunk} frames at a time",
             requires=f"columns, if a target may have {threads} labels or more",
-            context={"cell": self, "dtype": self.dtype, "summary": _SUMMARY},
+            context={"cell": self, "dtype": self.dtype, "summary": _SUMMARY, "note_bytes": NOTE_BYTES},
+        )
+
+    @property
+    def retrace(self) -> Kernel:
+        return Kernel(
+            name=f"ctc_{self.dtype}_retrace",
+            formula="alpha = the occupancy of each label and beta = 1, for samples with a huge loss",
+            template="ctc/retrace.ptx.j2",
+            signature=_signature("log_probs extents targets scratch"),
+            threads=RETRACE_THREADS,
+            launch="a block takes a sample, a frame at a time",
+            requires="the recursion's summaries",
+            context={"cell": self, "dtype": self.dtype, "summary": _SUMMARY, "note_bytes": NOTE_BYTES},
         )
 
     def gradient(self, lanes: int) -> Kernel:
@@ -90,7 +110,11 @@ STARTS = Kernel(
 
 def family() -> Family:
     cells = [Cell(dtype) for dtype in FLOATS]
-    kernels = [STARTS, *(kernel for cell in cells for kernel in cell.recursions + cell.gradients)]
-    constants = {"PXE_CTC_CELLS": len(cells), "PXE_CTC_WIDTHS": len(RECURSION_THREADS)}
+    kernels = [STARTS, *(kernel for cell in cells for kernel in (*cell.recursions, cell.retrace, *cell.gradients))]
+    constants = {
+        "PXE_CTC_CELLS": len(cells),
+        "PXE_CTC_WIDTHS": len(RECURSION_THREADS),
+        "PXE_CTC_NOTE_BYTES": NOTE_BYTES,
+    }
     unit = Unit("ctc", kernels, "ctc.c.j2", {"cells": cells, "starts": STARTS})
     return Family("ctc", [unit], [ARGUMENTS, SUMMARY], constants)
