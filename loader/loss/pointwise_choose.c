@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "loss/pointwise.h"
+#include "map/passes.h"
 #include "map/tiles.h"
 
 /* A turn is one vector for each thread of a block. */
@@ -117,11 +118,19 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     return pxe_loss_emit_summed(pieces, &launch, &arguments);
 }
 
+/* The sum may overwrite an input of one element, so the last pass makes it. */
+static ptxelem_status emit_pass(const pxe_map_problem *pass, const pxe_layout *layout, bool is_last, void *context)
+{
+    const pxe_loss_pieces *whole = context;
+    pxe_loss_problem problem = *whole->problem;
+    problem.map = *pass;
+    if (!is_last) problem.total = NULL;
+    return pxe_loss_emit_pieces(whole->sink, &problem, layout, emit_piece, NULL);
+}
+
 ptxelem_status pxe_loss_emit(pxe_sink *sink, const void *problem)
 {
     const pxe_map_problem *map = &((const pxe_loss_problem *)problem)->map;
     if (map->operands[map->leader].count == 0) return pxe_loss_emit_pieces(sink, problem, NULL, emit_piece, NULL);
-    pxe_layout layout;
-    pxe_map_lay_out(&layout, map);
-    return pxe_loss_emit_pieces(sink, problem, &layout, emit_piece, NULL);
+    return pxe_map_visit_passes(sink, map, emit_pass, &(pxe_loss_pieces){.sink = sink, .problem = problem});
 }

@@ -10,9 +10,20 @@ pxe_loss_partials pxe_loss_take_partials(pxe_sink *sink, ptxelem_dtype accumulat
     return (pxe_loss_partials){count ? pxe_scratch(sink, (size_t)count * pxe_dtypes[accumulator].size) : 0, count};
 }
 
+/* At another alignment the same call may have more partials, or fewer. */
+static ptxelem_status preload(pxe_sink *sink, ptxelem_dtype accumulator)
+{
+    const pxe_loss_finisher *kernels = &pxe_loss_finishers[accumulator == PTXELEM_F64];
+    PXE_TRY(pxe_preload(sink, kernels->many));
+    return pxe_preload(sink, kernels->few);
+}
+
 static ptxelem_status emit(pxe_sink *sink, ptxelem_dtype accumulator, const pxe_loss_sums *arguments, int64_t blocks)
 {
-    const pxe_kernel *kernel = pxe_loss_finish_kernels[accumulator == PTXELEM_F64];
+    const pxe_loss_finisher *kernels = &pxe_loss_finishers[accumulator == PTXELEM_F64];
+    if (sink->options->plan_only) PXE_TRY(preload(sink, accumulator));
+    bool has_few = pxe_max(arguments->terms.count, arguments->divisors.count) <= PXE_LOSS_FINISH_FEW;
+    const pxe_kernel *kernel = has_few ? kernels->few : kernels->many;
     return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {(uint32_t)blocks}});
 }
 
@@ -47,5 +58,5 @@ ptxelem_status pxe_loss_allow_for_finish(pxe_sink *sink, ptxelem_dtype accumulat
     while (pxe_loss_take_partials(sink, accumulator, count).count > MOST_FOR_ONE_BLOCK)
         count = pxe_ceil_div(count, PXE_LOSS_FINISH_BATCH);
     sink->scratch_used = scratch_used;
-    return pxe_preload(sink, pxe_loss_finish_kernels[accumulator == PTXELEM_F64]);
+    return preload(sink, accumulator);
 }

@@ -28,7 +28,11 @@ ptxelem_status pxe_loss_finish(pxe_sink *sink, pxe_loss_destination to, ptxelem_
 /* For a plan: loads and sizes what taking and finishing that many partials would, and emits nothing. */
 ptxelem_status pxe_loss_allow_for_finish(pxe_sink *sink, ptxelem_dtype accumulator, int64_t count);
 
+typedef struct {
+    const pxe_kernel *many, *few; /* the second is one warp, which needs no barrier */
+} pxe_loss_finisher;
+
 /* Generated: for f32 and for f64. */
-extern const pxe_kernel *const pxe_loss_finish_kernels[2];
+extern const pxe_loss_finisher pxe_loss_finishers[2];
 
 #endif

@@ -1,6 +1,7 @@
 /* Choosing among the flat, strided and tiled kernels. */
 #include <string.h>
 
+#include "map/passes.h"
 #include "map/tiles.h"
 
 enum {
@@ -89,14 +90,17 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     return pxe_emit(sink, &launch);
 }
 
+static ptxelem_status emit_pass(const pxe_map_problem *pass, const pxe_layout *layout, bool is_last, void *sink)
+{
+    (void)is_last;
+    return pxe_layout_split(layout, emit_piece, &(emitter){sink, pass});
+}
+
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context)
 {
     const pxe_map_problem *problem = context;
     int64_t count = problem->operands[problem->leader].count;
     if (count <= PXE_INDEX_LIMIT && pxe_map_is_one_run(problem) && pxe_map_is_aligned(problem, problem->sources))
         return emit_flat(sink, problem, problem->sources, count);
-
-    pxe_layout layout;
-    pxe_map_lay_out(&layout, problem);
-    return pxe_layout_split(&layout, emit_piece, &(emitter){sink, problem});
+    return pxe_map_visit_passes(sink, problem, emit_pass, sink);
 }

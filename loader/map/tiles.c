@@ -26,11 +26,10 @@ static int fastest_axis(const pxe_layout *layout, int k, uint32_t taken)
     return fastest;
 }
 
-/* How many leading axes the operand shares with the output before it turns away, or -1 if that does no harm. */
-static int shared_axes_before_turn(const pxe_layout *layout, int k)
+int pxe_map_shared_axes_before_turn(const pxe_layout *layout, int k, int64_t good_run_bytes)
 {
     int64_t run_bytes = layout->operands[k].size;
-    for (int axis = 0; axis < layout->rank && run_bytes < GOOD_RUN_BYTES; axis++) {
+    for (int axis = 0; axis < layout->rank && run_bytes < good_run_bytes; axis++) {
         int64_t extent = layout->extents[axis];
         bool moves = extent > 1 && layout->operands[k].strides[axis] != 0;
         if (moves && fastest_axis(layout, k, (1U << axis) - 1) != axis) return axis;
@@ -74,13 +73,15 @@ bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, con
 {
     int lanes = problem->row->lanes;
     for (int k = 0; k < layout->operand_count && layout->rank > 1; k++) {
-        int shared_axes = problem->operands[k].written ? -1 : shared_axes_before_turn(layout, k);
+        int shared_axes =
+            problem->operands[k].written ? -1 : pxe_map_shared_axes_before_turn(layout, k, GOOD_RUN_BYTES);
         if (shared_axes < 0 || !group_axes(tiling, layout, k, shared_axes, lanes)) continue;
         if (tiling->extent_x < lanes || tiling->extent_x * tiling->extent_y < (int64_t)SMALLEST_PLANE * lanes) continue;
 
         tiling->staged_operands = 0;
         for (int other = k; other < layout->operand_count; other++)
-            if (fastest_axis(layout, other, 0) == tiling->staged.axes[0] && shared_axes_before_turn(layout, other) >= 0)
+            if (fastest_axis(layout, other, 0) == tiling->staged.axes[0] &&
+                pxe_map_shared_axes_before_turn(layout, other, GOOD_RUN_BYTES) >= 0)
                 tiling->staged_operands |= 1U << other;
         return true;
     }

@@ -12,6 +12,9 @@ typedef struct {
     uint32_t staged_operands; /* a bit for each input that is read along y through shared memory */
 } pxe_tiling;
 
+/* How many leading axes operand k shares with the leader before it turns away, or -1 if it has a good run by then. */
+int pxe_map_shared_axes_before_turn(const pxe_layout *layout, int k, int64_t good_run_bytes);
+
 /* False if the strided kernel serves the layout as well. */
 bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout);
 

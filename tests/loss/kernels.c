@@ -99,7 +99,8 @@ static ptxelem_status finish(pxe_sink *sink, const void *problem)
 
 TEST_LOOP(partial_sums_around_a_batch_and_a_block, 4)
 {
-    const int64_t counts[][2] = {{0, 0}, {1, 1}, {513, 0}, {8192, 3}, {8193, 8193}, {32768, 0}, {32769, 40000}};
+    const int64_t counts[][2] = {{0, 0},    {1, 1},       {512, 33},  {2, 513},      {513, 0},
+                                 {8192, 3}, {8193, 8193}, {32768, 0}, {32769, 40000}};
     ptxelem_dtype dtype = floats[2 + _i % 2];
     for (int n = 0; n < COUNT(counts); n++) {
         long double terms = 0, divisors = 0;

@@ -59,6 +59,22 @@ TEST_LOOP(tiles_count_each_element_once, 3)
     }
 }
 
+/* In place, the pass that overwrites x must come second. With gaussian_nll there is a sum beside the two gradients. */
+TEST_LOOP(outputs_in_different_orders_take_a_pass_each, 8)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    bool is_summed = _i & 4;
+    trial t = summed(is_summed ? GAUSSIAN : HUBER, PTXELEM_F32, 2, (int64_t[]){device.multiprocessors * 16L + 1, 67});
+    if (!is_summed) t.reduction = PTXELEM_LOSS_NONE;
+    t.in_place = _i & 1;
+    if (_i & 2)
+        t.places[X].form = t.places[GRADIENT].form = TRANSPOSED;
+    else
+        t.places[is_summed ? SECOND_GRADIENT : LOSS].form = TRANSPOSED;
+    ck_assert_int_eq(run_trial(&t).launch_count, 2 + is_summed);
+}
+
 /* The last size at which a thread takes one element, and the first with tiles. */
 TEST_LOOP(sizes_around_one_element_each, 6)
 {

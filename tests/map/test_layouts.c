@@ -138,6 +138,18 @@ TEST(an_input_that_is_broadcast_along_long_rows_needs_no_tiles)
     check_problem(&p);
 }
 
+/* Three orders among the outputs, with and without the first. */
+TEST_LOOP(outputs_in_different_orders, 2)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    problem p = named_problem("fma_backward", PTXELEM_F16, 3, (int64_t[]){device.multiprocessors * 2L + 1, 17, 33});
+    if (_i) p.operands[0].form = LEFT_OUT;
+    store_in_order(&p, 1, (int[]){0, 2, 1});
+    store_in_order(&p, 2, (int[]){2, 1, 0});
+    check_problem(&p);
+}
+
 TEST_LOOP(an_output_whose_rows_are_one_vector, COUNT(widths))
 {
     problem p = where_problem(_i, 2, (int64_t[]){300, lanes_of(_i)}, "strided");

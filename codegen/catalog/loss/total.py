@@ -7,6 +7,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import F64, S64, U32, U64, Field, Record, Signature, arguments
 
 THREADS = 512
+WARP = 32
 DEPTH = 16  # loads that a thread has in flight
 
 
@@ -37,22 +38,23 @@ SUMS = Record(
 )
 
 
-def _finish(dtype: dtypes.DType) -> Kernel:
+def _finish(dtype: dtypes.DType, threads: int) -> Kernel:
     struct = arguments(SUMS)
     return Kernel(
-        name=f"loss_{dtype}_finish",
+        name=f"loss_{dtype}_finish" + "_few" * (threads == WARP),
         formula="loss = sum(terms) / (divisor * sum(divisors))",
         template="loss/finish.ptx.j2",
         signature=Signature({field.name: struct[field.name] for field in SUMS.fields}),
-        threads=THREADS,
-        launch=f"the blocks take batches of {THREADS * DEPTH} terms in turn",
+        threads=threads,
+        launch=f"the blocks take batches of {threads * DEPTH} terms in turn",
         requires="one block, if there are divisors",
         context={"dtype": dtype, "depth": DEPTH},
     )
 
 
 def family() -> Family:
-    kernels = [_finish(dtypes.F32), _finish(dtypes.F64)]
+    kernels = [_finish(dtype, threads) for dtype in (dtypes.F32, dtypes.F64) for threads in (THREADS, WARP)]
     constants = {f"PXE_LOSS_{format_.name}": format_.value for format_ in Format}
     constants["PXE_LOSS_FINISH_BATCH"] = THREADS * DEPTH
+    constants["PXE_LOSS_FINISH_FEW"] = WARP * DEPTH
     return Family("loss", [Unit("loss_finish", kernels, "loss_finish.c.j2", {"finishes": kernels})], [SUMS], constants)
