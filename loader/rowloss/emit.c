@@ -24,7 +24,7 @@ static pxe_rowloss_constants constants_of(const pxe_rowloss_problem *p)
     ptxelem_dtype type = p->accumulator;
     return (pxe_rowloss_constants){
         .incoming = bits_of(incoming && incoming->kind == PTXELEM_IMMEDIATE ? pxe_loss_real(incoming) : 1, type),
-        .share = bits_of(s->given->reduction == PTXELEM_LOSS_MEAN ? 1 / (double)p->rows : 1, type),
+        .share = bits_of(s->given->reduction == PTXELEM_LOSS_MEAN && !p->count ? 1 / (double)p->rows : 1, type),
         .margin = bits_of(s->margin, type),
         .eps = bits_of(s->eps, type),
         .p = bits_of(s->p, type),
@@ -92,7 +92,7 @@ pxe_loss_partials pxe_rowloss_open_total(pxe_rowloss_emitter *e, int64_t groups)
 ptxelem_status pxe_rowloss_close_total(const pxe_rowloss_emitter *e, pxe_loss_partials partials)
 {
     if (partials.count == 0) return PTXELEM_OK;
-    return pxe_loss_finish(e->sink, e->total, e->problem->accumulator, partials, (pxe_loss_partials){0, 0});
+    return pxe_loss_finish(e->sink, e->total, e->problem->accumulator, partials, e->divisors);
 }
 
 ptxelem_status pxe_rowloss_launch(pxe_rowloss_emitter *e, const pxe_layout *rows, const pxe_kernel *kernel,
@@ -140,6 +140,13 @@ static ptxelem_status count_targets(const pxe_layout *targets, void *context)
     return pxe_rowloss_launch(e, targets, e->problem->count, blocks, 0);
 }
 
+static void aim_at_loss(pxe_rowloss_emitter *e)
+{
+    const ptxelem_tensor *loss = e->problem->call->loss;
+    e->sums = loss && e->problem->settings.given->reduction != PTXELEM_LOSS_NONE;
+    if (e->sums) e->total = pxe_loss_destination_at((uintptr_t)loss->data, loss->dtype, 1);
+}
+
 /* The targets are read in their own order. */
 static ptxelem_status emit_divisor(pxe_rowloss_emitter *e)
 {
@@ -155,18 +162,20 @@ static ptxelem_status emit_divisor(pxe_rowloss_emitter *e)
     size_t scratch_used = e->sink->scratch_used;
     PXE_TRY(pxe_rowloss_visit(e, &targets, count_targets));
     e->sink->scratch_used = scratch_used;
+    aim_at_loss(e);
     return PTXELEM_OK;
+}
+
+ptxelem_status pxe_rowloss_describe(pxe_rowloss_emitter *e, pxe_sink *sink, const pxe_rowloss_problem *problem)
+{
+    *e = (pxe_rowloss_emitter){.sink = sink, .problem = problem, .arguments.constants = constants_of(problem)};
+    aim_at_loss(e);
+    return describe_task(&e->arguments.task, problem);
 }
 
 ptxelem_status pxe_rowloss_start(pxe_rowloss_emitter *e, pxe_sink *sink, const pxe_rowloss_problem *problem)
 {
-    *e = (pxe_rowloss_emitter){.sink = sink, .problem = problem, .arguments.constants = constants_of(problem)};
-    PXE_TRY(describe_task(&e->arguments.task, problem));
+    PXE_TRY(pxe_rowloss_describe(e, sink, problem));
     e->arguments.task.counts = problem->count && problem->rows <= MOST_ROWS_COUNTED_IN_BLOCKS;
-    if (problem->count && !e->arguments.task.counts) PXE_TRY(emit_divisor(e));
-
-    const ptxelem_tensor *loss = problem->call->loss;
-    e->sums = loss && problem->settings.given->reduction != PTXELEM_LOSS_NONE;
-    if (e->sums) e->total = pxe_loss_destination_at((uintptr_t)loss->data, loss->dtype, 1);
-    return PTXELEM_OK;
+    return problem->count && !e->arguments.task.counts ? emit_divisor(e) : PTXELEM_OK;
 }

@@ -11,9 +11,13 @@ typedef struct {
     pxe_rowloss_arguments arguments;
     bool sums;                  /* the launches at hand add up their rows */
     pxe_loss_destination total; /* and the sum goes here */
+    pxe_loss_partials divisors; /* of that sum, if the launch at hand leaves any */
 } pxe_rowloss_emitter;
 
-/* Fills in the task and the constants, and emits whatever finds the mean's divisor. */
+/* Fills in the task and the constants. A mean that divides by the targets' weights is still a sum. */
+ptxelem_status pxe_rowloss_describe(pxe_rowloss_emitter *e, pxe_sink *sink, const pxe_rowloss_problem *problem);
+
+/* The same, and emits whatever finds the divisor of such a mean. */
 ptxelem_status pxe_rowloss_start(pxe_rowloss_emitter *e, pxe_sink *sink, const pxe_rowloss_problem *problem);
 
 /* Visits the rows, in pieces if kernels could not number them all. The visitor's context is the emitter. */

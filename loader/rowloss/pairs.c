@@ -3,7 +3,7 @@
 
 enum {
     WARP = 32,
-    THREAD_CLASSES = 4, /* at most, unless a team is the whole block */
+    THREAD_CLASSES = 8, /* at most, unless a team is the whole block */
     SHARED_BLOCKS = 16, /* for each SM, at most */
     SCRATCH_BLOCKS = 2, /* likewise, when each needs scratch */
 };
@@ -15,7 +15,7 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     const pxe_kernel *kernel = e->problem->cell->pairs;
     int64_t rows = pxe_layout_count(piece), classes = e->problem->classes, sms = sink->device->multiprocessors;
     int64_t members = WARP;
-    while (members < pxe_min(classes, kernel->threads) &&
+    while (members < pxe_min(pxe_ceil_div(classes, PXE_ROWLOSS_PAIRS_DEPTH), kernel->threads) &&
            (members * THREAD_CLASSES < classes || rows * members < sms * kernel->threads))
         members *= 2;
     int64_t teams = kernel->threads / members, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 16);

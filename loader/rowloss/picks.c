@@ -5,9 +5,9 @@
 #include "rowloss/emit.h"
 
 enum {
-    /* A thread writes its whole row, and there is no fill, up to this many classes: */
-    SIDE_BY_SIDE_CLASSES = 256, /* where neighbouring rows are neighbours in memory */
-    SMALL_CLASSES = 32,         /* and otherwise, for so few rows that a launch costs more */
+    /* A thread writes its whole row, and there is no fill, up to: */
+    SIDE_BY_SIDE_BYTES = 256, /* where neighbouring rows are neighbours in memory */
+    SMALL_CLASSES = 32,       /* and otherwise, for so few rows that a launch costs more */
     SMALL_ROWS = 1024,
 };
 
@@ -16,7 +16,8 @@ extern const pxe_map_op pxe_map_fill;
 static bool writes_whole_rows(const pxe_rowloss_problem *p)
 {
     bool is_side_by_side = p->walk.kept.operands[0].strides[0] < llabs(p->walk.reduced.operands[0].strides[0]);
-    if (p->classes <= 1 || (is_side_by_side && p->classes <= SIDE_BY_SIDE_CLASSES)) return true;
+    int64_t row_bytes = p->classes * p->walk.kept.operands[0].size;
+    if (p->classes <= 1 || (is_side_by_side && row_bytes <= SIDE_BY_SIDE_BYTES)) return true;
     return p->classes <= SMALL_CLASSES && p->rows <= SMALL_ROWS;
 }
 
@@ -48,17 +49,31 @@ static ptxelem_status emit_loss_alone(pxe_rowloss_emitter *e)
     return PTXELEM_OK;
 }
 
-ptxelem_status pxe_rowloss_emit_picks(pxe_sink *sink, const void *problem)
+/* With no gradient to scale, the blocks add up their weights beside their losses, and the last launch divides. */
+static ptxelem_status emit_mean(pxe_sink *sink, const pxe_rowloss_problem *p, int64_t blocks)
 {
     pxe_rowloss_emitter e;
-    PXE_TRY(pxe_rowloss_start(&e, sink, problem));
-    const pxe_rowloss_call *call = e.problem->call;
+    PXE_TRY(pxe_rowloss_describe(&e, sink, p));
+    e.divisors = pxe_loss_take_partials(sink, p->accumulator, blocks);
+    e.arguments.weight_sums = pxe_loss_destination_at(e.divisors.address, p->accumulator, 1);
+    return emit_piece(&p->walk.kept, &e);
+}
+
+ptxelem_status pxe_rowloss_emit_picks(pxe_sink *sink, const void *problem)
+{
+    const pxe_rowloss_problem *p = problem;
+    const pxe_rowloss_call *call = p->call;
     const ptxelem_tensor *dx = call->gradients[0];
-    e.arguments.whole_rows = writes_whole_rows(e.problem);
+    int64_t blocks = pxe_ceil_div(p->rows, p->cell->picks->threads);
+    sink->strategy = PTXELEM_STRATEGY_THREAD;
+    if (p->count && !dx && blocks > 1 && p->rows <= PXE_INDEX_LIMIT) return emit_mean(sink, p, blocks);
+
+    pxe_rowloss_emitter e;
+    PXE_TRY(pxe_rowloss_start(&e, sink, p));
+    e.arguments.whole_rows = writes_whole_rows(p);
     if (dx && !e.arguments.whole_rows) {
         if (call->loss && dx->data && dx->data == call->inputs[0]->data) PXE_TRY(emit_loss_alone(&e));
         PXE_TRY(emit_zeros(sink, dx));
     }
-    sink->strategy = PTXELEM_STRATEGY_THREAD;
-    return pxe_rowloss_visit(&e, &e.problem->walk.kept, emit_piece);
+    return pxe_rowloss_visit(&e, &p->walk.kept, emit_piece);
 }

@@ -100,6 +100,48 @@ TEST_LOOP(blocks_count_the_targets, 2 * 3)
     ck_assert(!plan_has(&plan, "count"));
 }
 
+TEST_LOOP(nll_without_a_gradient_divides_last, 2 * TYPES)
+{
+    problem p = problem_of(_i / 2, 3, 5, 301);
+    p.weighted = _i % 2;
+    p.unwanted = 2;
+    ck_assert_int_eq(check_problem(&p).launch_count, 2);
+}
+
+/* A warp reads 32 labels at a time. What follows the end of a list does not count, and a team takes several rows. */
+TEST_LOOP(lists_around_a_warp, 4)
+{
+    const int64_t lengths[] = {31, 32, 0, 33, 64, 70, INT32_MAX};
+    problem p = problem_of(12 * TYPES + 2, _i & 2 ? 14 : 21, _i & 2 ? 300 : 70, 1);
+    p.reduction = PTXELEM_LOSS_NONE;
+    p.in_place = _i & 1;
+    trial t = trial_make(&p);
+    for (int64_t i = 0; i < t.targets.count; i++) {
+        int64_t row = i / p.classes, past = i % p.classes - lengths[row % COUNT(lengths)];
+        bool ends_well = row / COUNT(lengths) != 1;
+        set_element(&t.targets, i, past < 0 ? test_between(0, 49) : past == 0 && ends_well ? -1 : p.classes);
+    }
+    trial_check(&t);
+    trial_free(&t);
+}
+
+TEST(a_team_takes_many_lists)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    problem p = problem_of(12 * TYPES + 2, device.multiprocessors * 600L, 6, 1);
+    p.reduction = PTXELEM_LOSS_NONE;
+    ck_assert_int_lt(check_problem(&p).launches[0].grid[0] * 32, p.outer);
+}
+
+TEST(more_targets_than_one_block_counts)
+{
+    problem p = problem_of(2, 8193, 2, 1);
+    p.weighted = true;
+    ptxelem_plan plan = check_problem(&p);
+    ck_assert(plan_has(&plan, "count") && plan.launches[0].grid[0] == 2);
+}
+
 /* With no gradient to write, many rows pass through in batches. */
 TEST_LOOP(streamed_rows, test_on_gpu() ? 2 : 9)
 {

@@ -65,6 +65,7 @@ ARGUMENTS = Record(
         Field("task", TASK, "the operands other than whole rows, and what is wanted"),
         Field("constants", CONSTANTS, "bits in the type of the arithmetic"),
         Field("whole_rows", U32, "write the gradient's zeros too"),
+        Field("weight_sums", DESTINATION, "for the sum of each block's weights, unless its address is 0"),
         Field("tables", TABLES, "where a team keeps its row"),
     ),
 )

@@ -13,12 +13,14 @@ from ..softmax.skeletons import THREADS, Skeletons, Variant, usual_slots
 from .arguments import ARGUMENTS, ROW_OPERANDS
 from .op import Loss
 
+COUNT_THREADS = 1024  # so that one block, and so one launch, covers a usual batch of tokens
 COUNT_DEPTH = 8  # targets that a thread has in flight
 COLUMN_SLOTS = 24  # one thread holds the classes of a usual segmentation, and shares no state
-PAIRS_THREADS = 1024
+PAIRS_THREADS = 512
+PAIRS_DEPTH = 4  # classes that a thread holds against each label
 PAIRS_AREA_BYTES = PAIRS_THREADS // 32 * 16  # two values for each warp
-PAIRS_LADDER_BYTES = 3 * PAIRS_AREA_BYTES
-TABLE_BYTES = 20  # for each class: its value, a label, a mark and a count
+PAIRS_LADDER_BYTES = 2 * PAIRS_AREA_BYTES
+TABLE_BYTES = 20  # for each class: a label and its bar, a mark and a count
 
 _STRUCT = arguments(ARGUMENTS)
 _WALK = _STRUCT["walk"]
@@ -55,8 +57,9 @@ def _strided(op: Loss, dtype: DType) -> Variant:
     return _SKELETONS.strided(cell, 2 if op.is_bulky else min(usual_slots(cell), 8))
 
 
-def _with_parameter(cell: Cell, name: str) -> Signature:
-    return Signature({name: _STRUCT[name], **_SKELETONS.signature(cell, ("rows",), rows="row_places").parameters})
+def _with_parameters(cell: Cell, *names: str) -> Signature:
+    own = {name: _STRUCT[name] for name in names}
+    return Signature({**own, **_SKELETONS.signature(cell, ("rows",), rows="row_places").parameters})
 
 
 def _picks(op: Loss, dtype: DType) -> Variant:
@@ -65,7 +68,7 @@ def _picks(op: Loss, dtype: DType) -> Variant:
         name=f"{cell.name}_picks",
         formula=op.formula,
         template="rowloss/picks.ptx.j2",
-        signature=_with_parameter(cell, "whole_rows"),
+        signature=_with_parameters(cell, "whole_rows", "weight_sums"),
         threads=THREADS,
         launch="a thread takes a row",
         requires="at most 2^30 rows; without whole_rows, the gradient has been cleared",
@@ -82,7 +85,7 @@ def _count(op: Loss, dtype: DType) -> Variant:
         formula="total = sum of weight[t] over the targets t that are classes and not ignored",
         template="rowloss/count.ptx.j2",
         signature=Signature({"task": _STRUCT["task"], "rows": _WALK["rows"], "targets_rows": _WALK["row_places"][0]}),
-        threads=THREADS,
+        threads=COUNT_THREADS,
         launch=f"a thread takes {COUNT_DEPTH} targets",
         requires="at most 2^30 rows",
         context={"cell": cell, "depth": COUNT_DEPTH},
@@ -96,11 +99,16 @@ def _pairs(op: Loss, dtype: DType) -> Variant:
         name=f"{cell.name}_pairs",
         formula=op.formula,
         template="rowloss/pairs.ptx.j2",
-        signature=_with_parameter(cell, "tables"),
+        signature=_with_parameters(cell, "tables"),
         threads=PAIRS_THREADS,
         launch=f"teams take rows in turn; dynamic shared memory is {PAIRS_LADDER_BYTES} bytes, and any tables",
         requires=f"at most 2^30 rows; a team's tables are aligned to 8 and have {TABLE_BYTES} bytes for each class",
-        context={"cell": cell, "ladder_bytes": PAIRS_LADDER_BYTES, "area_bytes": PAIRS_AREA_BYTES},
+        context={
+            "cell": cell,
+            "ladder_bytes": PAIRS_LADDER_BYTES,
+            "area_bytes": PAIRS_AREA_BYTES,
+            "depth": PAIRS_DEPTH,
+        },
         macros=_macros(op),
         large_shared=True,
     )
@@ -126,7 +134,8 @@ def _unit(op: Loss) -> Unit:
 
 def family(ops: Sequence[Loss]) -> Family:
     constants = {
-        "PXE_ROWLOSS_COUNT_ROWS": THREADS * COUNT_DEPTH,
+        "PXE_ROWLOSS_COUNT_ROWS": COUNT_THREADS * COUNT_DEPTH,
+        "PXE_ROWLOSS_PAIRS_DEPTH": PAIRS_DEPTH,
         "PXE_ROWLOSS_TABLE_BYTES": TABLE_BYTES,
         "PXE_ROWLOSS_LADDER_BYTES": PAIRS_LADDER_BYTES,
     }
