@@ -29,6 +29,10 @@ enum {
     TINY_TILE = 8,   /* the same, for single elements in a tiny one, or a sector if that is more */
     MOST_WAVES = 16, /* of blocks that splitting makes */
 
+    /* Short blocks leave memory idle as they start and end, so each prefetches for a later one. */
+    AHEAD_ROUNDS = 1, /* the most for such a block */
+    AHEAD_BLOCKS = 2, /* for each multiprocessor, between the two */
+
     /* What splitting costs and saves, in nanoseconds. These are estimates for an H100. */
     BYTES_PER_NS = 23,        /* for each multiprocessor */
     ROUND_NS = 650,           /* a batch's loads, when memory is not busy */
@@ -302,6 +306,9 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
     deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
     if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
     deal.prefetched = deal.parts * deal.variant->depth;
+    if (deal.splits == 1 && rounds_of(&deal, 1) <= AHEAD_ROUNDS &&
+        deal.items > resident_blocks(sink, &deal) * deal.tile)
+        deal.ahead = deal.tile * AHEAD_BLOCKS * sink->device->multiprocessors;
     return deal;
 }
 

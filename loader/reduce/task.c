@@ -53,8 +53,17 @@ static void describe_runs(pxe_reduce_arguments *arguments, const pxe_task *task,
     describe_reduced(arguments, &runs);
 }
 
-static pxe_reduce_columns describe_columns(const pxe_deal *deal)
+static bool is_evenly_spaced(const pxe_layout *layout, int k)
 {
+    const int64_t *strides = layout->operands[k].strides;
+    for (int axis = 1; axis < layout->rank; axis++)
+        if (strides[axis] != strides[axis - 1] * layout->extents[axis - 1]) return false;
+    return true;
+}
+
+static pxe_reduce_columns describe_columns(const pxe_task *task, const pxe_deal *deal, bool is_final)
+{
+    const pxe_strides *y = &task->kept.operands[PXE_Y0];
     int64_t lanes = deal->variant->lanes, line_items = pxe_ceil_div(deal->width, lanes);
     int64_t team = pxe_min(pxe_min(WARP, deal->parts), pxe_max(PXE_REDUCE_THREADS / (deal->tile * lanes), 1));
     return (pxe_reduce_columns){
@@ -64,6 +73,9 @@ static pxe_reduce_columns describe_columns(const pxe_deal *deal)
         .parts_first = deal->parts_first,
         .pitch = (uint32_t)(deal->tile | (deal->parts <= PXE_REDUCE_SPARE_ITEMS)), /* odd, if there is room */
         .team_bits = (uint32_t)(63 - __builtin_clzll((uint64_t)team)),
+        .is_plain = is_final && deal->parts == 1 && is_evenly_spaced(&task->kept, PXE_Y0) &&
+                    is_evenly_spaced(&task->kept, PXE_Y1),
+        .y_steps = {y[0].strides[0] * y[0].size, y[1].strides[0] * y[1].size},
     };
 }
 
@@ -84,6 +96,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
         .tiles = (uint32_t)tiles,
         .by_tiles = pxe_divisor_for(tiles),
         .chunk = (uint32_t)deal->chunk,
+        .ahead = (uint32_t)deal->ahead,
     };
     arguments.span = task->span;
     if (pxe_task_is_paired(task) && deal->variant != &task->cell->merge) arguments.partner = pxe_task_partner(task);
@@ -101,7 +114,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
         if (deal->variant == &task->cell->staged)
             arguments.stretch_bytes = (uint32_t)deal->stretch_bytes;
         else
-            arguments.columns = describe_columns(deal);
+            arguments.columns = describe_columns(task, deal, delivery->modes[0] != PXE_REDUCE_PARTIAL);
     }
     return pxe_emit(sink, &(pxe_launch){
                               .kernel = deal->variant->kernel,

@@ -22,7 +22,7 @@ pxe_reduce_partner pxe_task_partner(const pxe_task *task);
 /* A kernel, and how the work is dealt out to it. The words are those of pxe_reduce_deal. */
 typedef struct {
     const pxe_reduce_variant *variant;
-    int64_t items, steps, tile, parts, splits, chunk;
+    int64_t items, steps, tile, parts, splits, chunk, ahead;
     int64_t run_steps;     /* rows: the steps of one run */
     int64_t prefetched;    /* rows: the steps that a block asks for while it waits */
     int64_t stretch_bytes; /* staged: from one tile's first element to the next's */

@@ -37,6 +37,7 @@ DEAL = Record(
         Field("tiles", U32),
         Field("by_tiles", DIVISOR),
         Field("chunk", U32, "steps in a split"),
+        Field("ahead", U32, "a thread prefetches the first batch of the item this much later than its own, unless 0"),
     ),
 )
 
@@ -62,6 +63,8 @@ COLUMNS = Record(
         Field("parts_first", U32, "1 if neighbouring threads share an item, 0 if they have neighbouring items"),
         Field("pitch", U32, "items from one part's states to the next's, in shared memory"),
         Field("team_bits", U32, "2^this lanes merge one result's parts"),
+        Field("is_plain", U32, "1 if a result has one part and one split, and each output's are evenly spaced"),
+        Field("y_steps", Array(S64, 2), "if so, the bytes from one to the next"),
     ),
 )
 
