@@ -45,27 +45,24 @@ void read_a(factors *x, const warp *w, const form *f, const operand *a)
 }
 
 /* Tensor cores cut their sums towards zero: to an f32's 23 places, and to 13 when the factors are FP8. */
-static uint64_t cut_sum(const form *f, double sum)
+static uint64_t cut_sum(double sum, unsigned dropped)
 {
     if (isnan(sum)) return default_nan(&F32);
     float nearest = (float)sum;
-    uint64_t bits = f32_bits(nearest) - (fabs(sum) < 0x1p128 && fabs((double)nearest) > fabs(sum));
-    return f->types[1]->bits == 8 ? bits >> 10 << 10 : bits;
+    bool has_grown = fabs((double)nearest) > fabs(sum), is_in_range = fabs(sum) < 0x1p128;
+    return (f32_bits(nearest) - (has_grown & is_in_range)) >> dropped << dropped;
 }
 
-/* 8 rows by 8 columns. A product of narrower factors is exact in a double. */
-static void add_products(double sums[restrict 8][8], const form *f, const double (*a)[MAX_DEPTH], const double *b)
+/* 8 rows by 8 columns. The clone keeps fma from being a call. */
+#ifdef __x86_64__
+__attribute__((target_clones("fma", "default")))
+#endif
+static void
+add_products(double sums[restrict 8][8], const form *f, const double (*a)[MAX_DEPTH], const double *b)
 {
-    for (size_t i = 0; i < 8; i++) {
-        double *line = sums[i];
-        if (f->type == &F64) {
-            for (size_t k = 0; k < f->k; k++)
-                for (size_t j = 0; j < 8; j++) line[j] = fma(a[i][k], b[k * f->n + j], line[j]);
-            continue;
-        }
-        for (size_t k = 0; k < f->k; k++) {
-#pragma GCC unroll 8
-            for (size_t j = 0; j < 8; j++) line[j] += a[i][k] * b[k * f->n + j];
+    for (size_t k = 0; k < f->k; k++, b += f->n) {
+        for (size_t i = 0; i < 8; i++) {
+            for (size_t j = 0; j < 8; j++) sums[i][j] = fma(a[i][k], b[j], sums[i][j]);
         }
     }
 }
@@ -74,18 +71,20 @@ void multiply(warp *w, const form *f, const operand *d, const factors *x, const 
 {
     static uint64_t results[MAX_COLUMNS / 2][WARP_SIZE];
     size_t count = fragment_size(f, 'D');
+    bool is_f64 = f->type == &F64;
+    unsigned dropped = f->types[1]->bits == 8 ? 10 : 0;
     for (size_t pair = 0; pair < count / 2; pair++) {
         double sums[8][8] = {{0}};
         for (size_t i = 0; c && i < 2; i++) {
             check_written(w, c[2 * pair + i], UINT32_MAX);
             values given = read_register(w, c[2 * pair + i]);
             for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-                sums[lane / 4][lane % 4 * 2 + i] = decode(f->type, lane_of(given, lane));
+                sums[lane / 4][lane % 4 * 2 + i] = is_f64 ? as_f64(lane_of(given, lane)) : as_f32(lane_of(given, lane));
         }
         add_products(sums, f, x->a + pair % 2 * 8, x->b + pair / 2 * 8);
         for (size_t i = 0; i < 64; i++) {
             double sum = sums[i / 8][i % 8];
-            results[2 * pair + i % 2][i / 2] = f->type == &F64 ? f64_bits(sum) : cut_sum(f, sum);
+            results[2 * pair + i % 2][i / 2] = is_f64 ? f64_bits(sum) : cut_sum(sum, dropped);
         }
     }
     for (size_t i = 0; i < count; i++) write_lanes(w, d[i], UINT32_MAX, results[i]);
