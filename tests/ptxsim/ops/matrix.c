@@ -53,16 +53,26 @@ static uint64_t cut_sum(double sum, unsigned dropped)
     return (f32_bits(nearest) - (has_grown & is_in_range)) >> dropped << dropped;
 }
 
-/* 8 rows by 8 columns. The clone keeps fma from being a call. */
 #ifdef __x86_64__
-__attribute__((target_clones("fma", "default")))
+#define WIDE_VECTORS __attribute__((target_clones("fma", "default")))
+#else
+#define WIDE_VECTORS
 #endif
-static void
-add_products(double sums[restrict 8][8], const form *f, const double (*a)[MAX_DEPTH], const double *b)
+
+/* 8 rows by 8 columns. A product of narrower factors is exact in a double. */
+WIDE_VECTORS static void add_products(double sums[restrict 8][8], const form *f, const double (*a)[MAX_DEPTH],
+                                      const double *b)
 {
-    for (size_t k = 0; k < f->k; k++, b += f->n) {
-        for (size_t i = 0; i < 8; i++) {
-            for (size_t j = 0; j < 8; j++) sums[i][j] = fma(a[i][k], b[j], sums[i][j]);
+    for (size_t i = 0; i < 8; i++) {
+        double *line = sums[i];
+        if (f->type == &F64) {
+            for (size_t k = 0; k < f->k; k++)
+                for (size_t j = 0; j < 8; j++) line[j] = fma(a[i][k], b[k * f->n + j], line[j]);
+            continue;
+        }
+        for (size_t k = 0; k < f->k; k++) {
+#pragma GCC unroll 8
+            for (size_t j = 0; j < 8; j++) line[j] += a[i][k] * b[k * f->n + j];
         }
     }
 }

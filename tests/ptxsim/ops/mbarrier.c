@@ -97,12 +97,12 @@ void complete_bytes(warp *w, unsigned lane, mbarrier *m, uint32_t bytes)
 static void arrive_with(warp *w, const instruction *in, uint32_t mask, bool expects_bytes)
 {
     uint64_t states[WARP_SIZE];
-    const mbarrier *last = NULL;
+    uint32_t last = 0;
     EACH_LANE (lane, mask) {
         mbarrier *m = named_by(w, in, lane);
         uint32_t count = count_of(w, in, lane, !expects_bytes);
-        if (m != last) publish(w, m->gathered);
-        last = m;
+        if (m->address != last) publish(w, m->gathered);
+        last = m->address;
         states[lane] = m->parity;
         update(w, lane, m, expects_bytes ? 1 : count, expects_bytes ? (int32_t)count : 0);
     }
