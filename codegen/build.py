@@ -31,7 +31,7 @@ class Settings:
         return [
             (kernel, target, self.ptx / str(target) / family.name / f"{kernel.name}.ptx")
             for kernel in unit.kernels
-            for target in self.targets
+            for target in kernel.targets_among(self.targets)
         ]
 
 
@@ -80,7 +80,8 @@ def _build_unit(settings: Settings, family_index: int, unit_index: int) -> list[
         warnings += [warning] if warning else []
         images.setdefault(kernel.name, []).append(pool.add(text, target, portable=target == settings.targets[-1]))
     write_if_changed(blob, pool.pack())
-    write_if_changed(source, render_c(unit.template, family=family, unit=unit, images=images, **unit.context).encode())
+    c_text = render_c(unit.template, family=family, unit=unit, images=images, targets=settings.targets, **unit.context)
+    write_if_changed(source, c_text.encode())
     write_if_changed(record, "\n".join([_fingerprint(settings, family, unit), *warnings]).encode())
     return warnings
 
@@ -94,7 +95,8 @@ def _write_shared_files(settings: Settings, families: Iterable[Family]) -> None:
         records = [record for record in used if record not in homes]
         homes |= dict.fromkeys(records, header)
         files[header] = render_c("arguments.h.j2", includes=includes, records=records, constants=family.constants)
-    kernels = {kernel.name: None for family in families for unit in family.units for kernel in unit.kernels}
+    files_of_all = (settings.files_of(family, unit) for family in families for unit in family.units)
+    kernels = {kernel.name: None for files_of_unit in files_of_all for kernel, _, _ in files_of_unit}
     files["catalog.h"] = render_c("catalog.h.j2", families=families, kernels=kernels)
     for name, text in files.items():
         write_if_changed(settings.out / name, text.encode())

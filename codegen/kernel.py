@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .signature import Record, Signature
+from .targets import Target
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Kernel:
     context: Mapping[str, object] = field(default_factory=dict)  # variables for the template
     macros: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # variable: (template, macro in it)
     large_shared: bool = False  # may be launched with more than 48 KiB of dynamic shared memory
+    needs: str = ""  # a feature of Target, for a kernel that not every target has
+
+    def targets_among(self, targets: Sequence[Target]) -> list[Target]:
+        return [target for target in targets if not self.needs or getattr(target, self.needs)]
 
 
 @dataclass(frozen=True)

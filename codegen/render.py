@@ -36,6 +36,7 @@ def _ptx_environment(target: Target) -> jinja2.Environment:
         target=target, literal=dtypes.literal, Value=dtypes.Value, dtypes=dtypes, zip=zip, min=min, max=max
     )
     environment.globals["numbered"] = lambda prefix, count: [f"{prefix}{n}" for n in range(count)]
+    environment.filters["as_type"] = dtypes.Value
     environment.filters["hex"] = hex
     environment.filters["log2"] = lambda power_of_two: power_of_two.bit_length() - 1
     environment.finalize = lambda value: value.strip() if type(value) is str else value  # a macro's last newline
@@ -85,7 +86,7 @@ def render_kernel(kernel: Kernel, target: Target) -> str:
     if not text.isascii():
         line = next(line for line in text.splitlines() if not line.isascii())
         raise BuildError(f"{kernel.name}: PTX must be ASCII, even in comments: {line.strip()}")
-    major, minor = divmod(target.version_for(text), 10)
+    major, minor = divmod(target.version_for(text, kernel.signature.size), 10)
     return lay_out(text.replace(_VERSION_TO_COME, f"{major}.{minor}"), kernel.name)
 
 

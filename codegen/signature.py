@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Union
 
-MAX_PARAMETER_BYTES = 4096
+PORTABLE_PARAMETER_BYTES = 4096
+MAX_PARAMETER_BYTES = 32764  # from PTX 8.1 on
 
 
 def round_up(value: int, multiple: int) -> int:
@@ -18,10 +19,11 @@ class Scalar:
     ptx: str
     c_type: str
     size: int
+    extra_alignment: int = 0
 
     @property
     def align(self) -> int:
-        return self.size
+        return self.extra_alignment or self.size
 
 
 U8 = Scalar("u8", "uint8_t", 1)
@@ -59,7 +61,8 @@ class Field:
         while isinstance(element, Array):
             extents += f"[{element.count}]"
             element = element.item
-        return f"{element.c_type} {self.name}{extents}"
+        aligned = f"_Alignas({element.align}) " if isinstance(element, Scalar) and element.extra_alignment else ""
+        return f"{aligned}{element.c_type} {self.name}{extents}"
 
 
 @dataclass(frozen=True)
@@ -139,9 +142,12 @@ class Signature:
     parameters: dict[str, Place]
 
     def __post_init__(self) -> None:
-        size = Record("", tuple(Field(name, place.type) for name, place in self.parameters.items())).size
-        if size > MAX_PARAMETER_BYTES:
-            raise ValueError(f"{size} bytes of parameters, but CUDA allows {MAX_PARAMETER_BYTES}")
+        if self.size > MAX_PARAMETER_BYTES:
+            raise ValueError(f"{self.size} bytes of parameters, but CUDA allows {MAX_PARAMETER_BYTES}")
+
+    @cached_property
+    def size(self) -> int:
+        return Record("", tuple(Field(name, place.type) for name, place in self.parameters.items())).size
 
     def __getitem__(self, name: str) -> Place:
         """The parameter as the kernel addresses it."""

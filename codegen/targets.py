@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from .errors import BuildError
+from .signature import PORTABLE_PARAMETER_BYTES
 
 # The PTX version that introduced each target.
 _VERSIONS = {
@@ -42,10 +43,16 @@ class Target:
     def has_clusters(self) -> bool:
         return self.capability >= 90
 
-    def version_for(self, code: str) -> int:
+    @property
+    def has_wgmma(self) -> bool:
+        return self.capability == 90 and self.exact
+
+    def version_for(self, code: str, parameter_bytes: int = 0) -> int:
         """The lowest PTX version that can compile `code` for this target: 78 for 7.8."""
         needs = [version for text, version in _INSTRUCTION_VERSIONS.items() if text in code]
         if self.capability == 89 and any(text in code for text in _FP8_CONVERSIONS):
+            needs.append(81)
+        if parameter_bytes > PORTABLE_PARAMETER_BYTES:
             needs.append(81)
         return max([_VERSIONS[self.suffix], *needs])
 

@@ -4,6 +4,7 @@ from functools import cache
 
 from ..kernel import Family
 from . import ctc as ctc_family
+from . import gemm as gemm_family
 from . import level1 as level1_family
 from . import level2 as level2_family
 from . import loss as loss_family
@@ -27,5 +28,6 @@ def families() -> list[Family]:
         ctc_family,
         level1_family,
         level2_family,
+        gemm_family,
     )
     return [module.family() for module in modules]

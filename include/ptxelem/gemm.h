@@ -26,7 +26,8 @@ typedef enum ptxelem_activation {
 /* before = alpha*a_scale*b_scale*(a*b) + beta*c + bias
  * d = d_scale*activation(before)
  *
- * NULL or all zeros means none of it. The scales are real scalars like alpha, and complex types have no activation. */
+ * NULL or all zeros means none of it. The scales have the type that is summed in. Complex types take neither an
+ * activation nor a scale for each row or column. */
 typedef struct ptxelem_epilogue {
     const ptxelem_tensor *a_scale; /* a scalar, or [..., m, 1] for one to each row of a */
     const ptxelem_tensor *b_scale; /* a scalar, or [..., 1, n] for one to each column of b */
@@ -37,8 +38,8 @@ typedef struct ptxelem_epilogue {
     uint32_t reserved[5];          /* must be zero */
 } ptxelem_epilogue;
 
-/* d = epilogue(alpha*a*b + beta*c), for a [..., m, k], b [..., k, n] and d [..., m, n]. The leading axes of a and b, and
- * all axes of c, broadcast to those of d. c may be d itself, which is what a NULL c means. */
+/* d = epilogue(alpha*a*b + beta*c), for a [..., m, k], b [..., k, n] and d [..., m, n]. The leading axes of a and b,
+ * and all axes of c, broadcast to those of d. c may be d itself, which is what a NULL c means. */
 PTXELEM_API ptxelem_status ptxelem_gemm(const ptxelem_tensor *d, const ptxelem_tensor *alpha, const ptxelem_tensor *a,
                                         const ptxelem_tensor *b, const ptxelem_tensor *beta, const ptxelem_tensor *c,
                                         const ptxelem_epilogue *epilogue, const ptxelem_options *options);

@@ -81,6 +81,15 @@ static const pxe_image *next_image(const pxe_function *function, const ptxelem_d
     return NULL;
 }
 
+bool pxe_has_image(const pxe_kernel *kernel, const ptxelem_device *device, bool portable)
+{
+    /* CUDA 12.0 brought PTX 8.0, and 12.1 brought 8.1; 13.0 brought 9.0. */
+    int newest = (device->driver_version / 1000 - 4) * 10 + (device->driver_version % 1000 != 0);
+    const pxe_image *image =
+        next_image(&(pxe_function){.kernel = kernel, .portable = portable}, device, kernel->images);
+    return image && image->ptx_version <= newest;
+}
+
 /* Only PTX that is too new for the driver gives way to the next image. A mistake in an edited file is reported. */
 static ptxelem_status load_best_image(pxe_function *function, const ptxelem_device *device)
 {

@@ -24,6 +24,9 @@ typedef struct {
 ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, const ptxelem_device *device,
                         const pxe_kernel *kernel, bool portable);
 
+/* Whether there is an image for the device in a PTX version that its driver is known to take. */
+bool pxe_has_image(const pxe_kernel *kernel, const ptxelem_device *device, bool portable);
+
 /* Empties the table of a context that no longer exists. */
 void pxe_forget_modules(pxe_modules *modules);
 

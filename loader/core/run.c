@@ -8,7 +8,7 @@
 #include "tensor/overlap.h"
 
 enum {
-    MAX_PARAMETER_BYTES = 4096, /* CUDA's limit, which the generator enforces */
+    KEPT_PARAMETER_BYTES = 4096,
     MAX_PARAMETERS = 255,
     WORKSPACE_ALIGNMENT = 16,
     MAX_GRID_YZ = 65535,
@@ -24,11 +24,11 @@ typedef struct {
     int64_t launch_count;
     ptxelem_plan *plan; /* where a dry pass lists its launches, if anywhere */
 
-    /* The dry pass's first launch, with a copy of its arguments. */
+    /* The dry pass's first launch, with a copy of its arguments. There is no function if they did not fit. */
     pxe_launch first;
     const pxe_function *first_function;
     void *first_parameters[MAX_PARAMETERS];
-    char first_arguments[MAX_PARAMETER_BYTES];
+    char first_arguments[KEPT_PARAMETER_BYTES];
 } pass;
 
 static uint32_t at_least_one(uint32_t extent) { return extent ? extent : 1; }
@@ -94,13 +94,15 @@ static void describe(ptxelem_launch *entry, const pxe_launch *launch, const pxe_
 static void keep_first(pass *p, const pxe_launch *launch, const pxe_function *function)
 {
     p->first = *launch;
-    p->first_function = function;
+    p->first_function = NULL;
     char *copy = p->first_arguments;
     for (int i = 0; i < launch->kernel->parameter_count; i++) {
         pxe_parameter parameter = launch->kernel->parameters[i];
+        if (parameter.size > (size_t)(p->first_arguments + sizeof p->first_arguments - copy)) return;
         p->first_parameters[i] = memcpy(copy, (const char *)launch->arguments + parameter.offset, parameter.size);
         copy += parameter.size;
     }
+    p->first_function = function;
 }
 
 static ptxelem_status load(const pxe_function **function, pxe_sink *sink, const pxe_kernel *kernel)
@@ -114,6 +116,7 @@ ptxelem_status pxe_emit(pxe_sink *sink, const pxe_launch *launch)
     const pxe_function *function = NULL;
     PXE_TRY(check_launch(sink->device, launch));
     PXE_TRY(load(&function, sink, launch->kernel));
+    if (sink->only_loads) return PTXELEM_OK;
     if (p->live) {
         void *parameters[MAX_PARAMETERS];
         for (int i = 0; i < launch->kernel->parameter_count; i++)
@@ -138,6 +141,11 @@ bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel)
     const pxe_function *function = NULL;
     return sink->device->has_clusters && load(&function, sink, kernel) == PTXELEM_OK &&
            function->image->capability >= CLUSTER_CAPABILITY;
+}
+
+bool pxe_can_run(const pxe_sink *sink, const pxe_kernel *kernel)
+{
+    return pxe_has_image(kernel, sink->device, sink->options->portable);
 }
 
 uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes)
@@ -184,6 +192,7 @@ static ptxelem_status make_plan(pass *p, const pxe_job *job, ptxelem_plan *plan)
     PXE_TRY(dry_pass(p, job, scratch_budget(job->options), plan));
     plan->launch_count = p->launch_count;
     plan->strategy = p->sink.strategy;
+    plan->math = p->sink.math;
     return PTXELEM_OK;
 }
 
@@ -211,8 +220,9 @@ static ptxelem_status execute(pass *p, const pxe_scope *scope, const pxe_job *jo
     const ptxelem_options *options = job->options;
     PXE_TRY(dry_pass(p, job, scratch_budget(options), NULL));
     if (p->scratch_needed == 0)
-        return p->launch_count == 1 ? start_kernel(p, &p->first, p->first_function, p->first_parameters)
-                                    : live_pass(p, job, 0);
+        return p->launch_count == 1 && p->first_function
+                   ? start_kernel(p, &p->first, p->first_function, p->first_parameters)
+                   : live_pass(p, job, 0);
     if (!may_allocate(options)) {
         PXE_TRY(check_workspace(scope, job, p->scratch_needed));
         return live_pass(p, job, (uintptr_t)options->workspace);

@@ -17,6 +17,8 @@ typedef struct {
     size_t scratch_budget;          /* a body that can work with less scratch stays within this */
     size_t scratch_used;            /* a body may lower this to an earlier value, to use that scratch again */
     ptxelem_strategy strategy;      /* set by the body, for the plan */
+    ptxelem_math math;              /* likewise */
+    bool only_loads;                /* set by the body while it emits what it would at another alignment */
 } pxe_sink;
 
 typedef struct {
@@ -39,6 +41,9 @@ ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel);
 
 /* Whether the kernel may be launched in clusters. The device has them, and so has the target that it loads for. */
 bool pxe_can_cluster(pxe_sink *sink, const pxe_kernel *kernel);
+
+/* Whether the kernel has a target that the device, its driver and the options allow. Loads nothing. */
+bool pxe_can_run(const pxe_sink *sink, const pxe_kernel *kernel);
 
 typedef struct {
     const ptxelem_options *options; /* from pxe_check_options */

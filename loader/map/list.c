@@ -68,42 +68,6 @@ static ptxelem_status check_items(const lists *l, const ptxelem_tensor *const *t
     return PTXELEM_OK;
 }
 
-static int by_address(const void *a, const void *b)
-{
-    uintptr_t first = (*(const pxe_operand *const *)a)->low, second = (*(const pxe_operand *const *)b)->low;
-    return (first > second) - (first < second);
-}
-
-/* Items run at the same time, so no output may overlap an operand of another item. `outputs` is room to sort in. */
-static ptxelem_status check_across_items(const lists *l, const pxe_operand **outputs, uintptr_t *highest_so_far)
-{
-    size_t width = (size_t)l->op->argument_count, count = 0;
-    bool is_sorted = true;
-    for (const pxe_operand *x = l->operands; x < l->operands + l->count * width; x++) {
-        if (!x->written || !pxe_has_address(x)) continue;
-        is_sorted = is_sorted && (count == 0 || outputs[count - 1]->low <= x->low);
-        outputs[count++] = x;
-    }
-    if (!is_sorted) qsort((void *)outputs, count, sizeof(const pxe_operand *), by_address);
-    for (size_t i = 0; i < count; i++)
-        highest_so_far[i] = i && highest_so_far[i - 1] > outputs[i]->high ? highest_so_far[i - 1] : outputs[i]->high;
-
-    for (size_t index = 0; index < l->count * width && count; index++) {
-        const pxe_operand *x = &l->operands[index];
-        size_t first = 0; /* the first output at or after which one may reach x */
-        for (size_t left = count; left > 1; left -= left / 2)
-            first += highest_so_far[first + left / 2 - 1] <= x->low ? left / 2 : 0;
-        for (size_t i = first; i < count && outputs[i]->low < x->high; i++) {
-            size_t output_item = (size_t)(outputs[i] - l->operands) / width;
-            ptxelem_status status = output_item == index / width ? PTXELEM_OK : pxe_check_apart(outputs[i], x);
-            if (status == PTXELEM_OK) continue;
-            pxe_explain(" (items %zu and %zu)", output_item, index / width);
-            return status;
-        }
-    }
-    return PTXELEM_OK;
-}
-
 static ptxelem_status emit_lists(pxe_sink *sink, const void *context)
 {
     const lists *l = context;
@@ -132,15 +96,15 @@ ptxelem_status pxe_map_lists(const pxe_map_op *op, const ptxelem_tensor *const *
     size_t count = (size_t)tensors[first_list]->as.list.count, operands = count * (size_t)op->argument_count;
 
     /* One block holds all the arrays. Every part is a multiple of 8 bytes. */
-    size_t operand_bytes = sizeof(pxe_operand) + sizeof(pxe_map_source) + sizeof(void *) + sizeof(uintptr_t);
+    size_t operand_bytes = sizeof(pxe_operand) + sizeof(pxe_map_source) + PXE_SORTING_BYTES;
     lists l = {op, count, .items = malloc(1 + count * sizeof(pxe_map_item) + operands * operand_bytes)};
     if (!l.items) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
     l.operands = (pxe_operand *)(l.items + count);
     l.sources = (pxe_map_source *)(l.operands + operands);
-    const pxe_operand **outputs = (const pxe_operand **)(l.sources + operands);
 
     ptxelem_status status = check_items(&l, tensors, options);
-    if (status == PTXELEM_OK) status = check_across_items(&l, outputs, (uintptr_t *)(outputs + operands));
+    if (status == PTXELEM_OK)
+        status = pxe_check_items_apart(l.operands, count, (size_t)op->argument_count, l.sources + operands);
     if (status == PTXELEM_OK) status = run(&l, options);
     free(l.items);
     return status;

@@ -152,3 +152,40 @@ ptxelem_status pxe_check_apart_or_same(const pxe_operand *output, const pxe_oper
         return PTXELEM_OK;
     return pxe_check_apart(output, other);
 }
+
+static int by_address(const void *a, const void *b)
+{
+    uintptr_t first = (*(const pxe_operand *const *)a)->low, second = (*(const pxe_operand *const *)b)->low;
+    return (first > second) - (first < second);
+}
+
+ptxelem_status pxe_check_items_apart(const pxe_operand *operands, size_t items, size_t width, void *room)
+{
+    const pxe_operand **outputs = (const pxe_operand **)room;
+    uintptr_t *highest_so_far = (uintptr_t *)(outputs + items * width);
+    size_t count = 0;
+    bool is_sorted = true;
+    for (const pxe_operand *x = operands; x < operands + items * width; x++) {
+        if (!x->written || !pxe_has_address(x)) continue;
+        is_sorted = is_sorted && (count == 0 || outputs[count - 1]->low <= x->low);
+        outputs[count++] = x;
+    }
+    if (!is_sorted) qsort((void *)outputs, count, sizeof(const pxe_operand *), by_address);
+    for (size_t i = 0; i < count; i++)
+        highest_so_far[i] = i && highest_so_far[i - 1] > outputs[i]->high ? highest_so_far[i - 1] : outputs[i]->high;
+
+    for (size_t index = 0; index < items * width && count; index++) {
+        const pxe_operand *x = &operands[index];
+        size_t first = 0; /* the first output at or after which one may reach x */
+        for (size_t left = count; left > 1; left -= left / 2)
+            first += highest_so_far[first + left / 2 - 1] <= x->low ? left / 2 : 0;
+        for (size_t i = first; i < count && outputs[i]->low < x->high; i++) {
+            size_t output_item = (size_t)(outputs[i] - operands) / width;
+            ptxelem_status status = output_item == index / width ? PTXELEM_OK : pxe_check_apart(outputs[i], x);
+            if (status == PTXELEM_OK) continue;
+            pxe_explain(" (items %zu and %zu)", output_item, index / width);
+            return status;
+        }
+    }
+    return PTXELEM_OK;
+}

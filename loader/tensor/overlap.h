@@ -14,4 +14,10 @@ ptxelem_status pxe_check_apart(const pxe_operand *output, const pxe_operand *oth
 /* The two share no byte, or `other` is only read and is exactly the output, so that the work can be done in place. */
 ptxelem_status pxe_check_apart_or_same(const pxe_operand *output, const pxe_operand *other);
 
+enum { PXE_SORTING_BYTES = sizeof(void *) + sizeof(uintptr_t) };
+
+/* For items that run at the same time, each with `width` operands: no output overlaps an operand of another item.
+ * `room` has PXE_SORTING_BYTES for every operand. */
+ptxelem_status pxe_check_items_apart(const pxe_operand *operands, size_t items, size_t width, void *room);
+
 #endif

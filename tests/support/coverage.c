@@ -100,8 +100,9 @@ void coverage_check(const char *family)
         if (strcmp(kernel->family, family) != 0) continue;
 
         const pxe_function *best = load(&scope, kernel, false), *portable = load(&scope, kernel, true);
+        if (kernel->images[kernel->image_count - 1].portable) ck_assert_msg(best && portable, "%s", kernel->name);
         bool is_one_image = best && portable && best->image == portable->image;
-        int run = was_launched(best) + was_launched(portable), wanted = is_one_image ? 1 : 2;
+        int run = was_launched(best) + was_launched(portable), wanted = !!best + !!portable - is_one_image;
         images += wanted;
         if (run >= wanted) continue;
         if (missed < 20) printf("never launched: %s%s\n", kernel->name, run ? ", on one of its targets" : "");

@@ -1,0 +1,76 @@
+"""The GEMM family: the main loops, the kernels that run before and after them, and the table that the loader reads."""
+
+from __future__ import annotations
+
+from ...dtypes import COMPLEXES, F32, F64, FP8S, DType
+from ...kernel import Family, Kernel, Unit
+from ...signature import Place, Signature, arguments
+from ..map.op import VECTOR_BYTES
+from .arguments import CONVERSION, GROUP, LAUNCH, PROBLEM, Role
+from .fragments import Fragments
+from .variant import ENUMS, Loop, Order, Variant
+
+THREADS = 256
+MERGE_DEPTH = 8  # partial sums that a thread has in flight
+CONVERSION_LANES = 8  # elements that a thread converts
+PIECES = 3  # of bf16 that hold an f32
+PIECE_RUN = 64  # elements of one piece that lie together
+
+
+def variants() -> list[Variant]:
+    """Of the grouped kernels, the first that suits a problem is taken."""
+    return []
+
+
+def _merge(dtype: DType) -> Kernel:
+    given = arguments(LAUNCH)
+    return Kernel(
+        name=f"gemm_{dtype}_merge",
+        formula="d = epilogue(alpha*(sum of the partial sums) + beta*c)",
+        template="gemm/merge.ptx.j2",
+        signature=Signature({"gate": given["gate"], "merge": given["merge"], "problems": given["problems"].first(1)}),
+        threads=THREADS,
+        launch=f"2^lane_bits lanes of a warp take a run of {VECTOR_BYTES} bytes",
+        requires="with no splits, the sums are 0",
+        context={
+            "variant": None,
+            "problem": Place("problems", PROBLEM),
+            "fragments": Fragments(dtype, VECTOR_BYTES // dtype.size, ((0, 0),)),
+            "depth": MERGE_DEPTH,
+            **ENUMS,
+        },
+    )
+
+
+def _conversion(dtype: DType, macro: str, formula: str) -> Kernel:
+    given = arguments(CONVERSION)
+    return Kernel(
+        name=f"gemm_{dtype}_{macro}",
+        formula=formula,
+        template="gemm/convert.ptx.j2",
+        signature=Signature({field.name: given[field.name] for field in CONVERSION.fields}),
+        threads=THREADS,
+        launch=f"a thread takes {CONVERSION_LANES} elements of a row",
+        requires=f"padded_k is a multiple of {PIECE_RUN}",
+        context={"dtype": dtype, "lanes": CONVERSION_LANES, "piece_run": PIECE_RUN},
+        macros={"convert": ("gemm/conversions.ptx.j2", macro)},
+    )
+
+
+def family() -> Family:
+    rows = variants()
+    by_unit: dict[str, list[Kernel]] = {}
+    for row in rows:
+        by_unit.setdefault(f"gemm_{row.loop.name.lower()}_{row.a_type}", []).append(row.kernel)
+    merges = {dtype: _merge(dtype) for dtype in (F32, F64, *COMPLEXES)}
+    conversions = {dtype: _conversion(dtype, "widen", "to = from, as f16") for dtype in FP8S}
+    conversions[F32] = _conversion(F32, "cut", f"to = {PIECES} pieces of bf16 that add up to from")
+    tables = {"variants": rows, "merges": merges, "conversions": conversions, **ENUMS}
+    units = [Unit(name, kernels, "unit.c.j2", {}) for name, kernels in by_unit.items()]
+    units.append(Unit("gemm", [*merges.values(), *conversions.values()], "gemm.c.j2", tables))
+
+    constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
+    constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECES": PIECES, "PIECE_RUN": PIECE_RUN}
+    constants["VARIANTS"] = len(rows)
+    constants |= {member.name: member.value for enum in (Loop, Order, Role) for member in enum}
+    return Family("gemm", units, [LAUNCH, CONVERSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()})

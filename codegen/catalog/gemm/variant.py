@@ -1,0 +1,114 @@
+"""One row of the table of GEMM kernels. The kernel, its C description, its cost and its test all follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+from ...dtypes import DType
+from ...kernel import Kernel
+from ...signature import Place, Signature, arguments
+from .arguments import GROUP, LAUNCH, MAPS, PORTABLE_GROUP, PROBLEM, Activation, Element, Role
+
+STATIC_SHARED_BYTES = 48 * 1024
+ENUMS = {"Activation": Activation, "Element": Element, "Role": Role}
+
+
+class Loop(IntEnum):
+    TILES = 0  # blocks that stage tiles by cp.async
+    SMALL = 1  # for tiny, tall and thin problems
+    HOPPER = 2  # persistent blocks with wgmma, fed by the tensor copy engine
+
+
+class Order(IntEnum):
+    """The way in which an operand is contiguous."""
+
+    ALONG_K = 0
+    ACROSS_K = 1
+    ANY_ORDER = 2
+
+    @property
+    def letter(self) -> str:
+        return "kx"[self] if self is not Order.ANY_ORDER else ""
+
+
+class Math(IntEnum):
+    """The mode that allows a kernel, with the numbers of ptxelem_math."""
+
+    DEFAULT = 0
+    TENSOR_CORE = 1
+    MAX_PERFORMANCE = 2
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Estimates in clocks of an H100, for loader/gemm/choose.c. A step is tile_k terms for all the teams of a block."""
+
+    step: int  # the share of a full multiprocessor's time that one block's step takes
+    lone_step: int  # a step of a block that has the multiprocessor to itself
+    tile: int  # what a block spends on an item besides its steps
+    unaligned: float = 1  # how much longer a step is for each operand that has no aligned vectors
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Its template gets `variant`, `problem` and `context`, and imports gemm/work and gemm/finish with context."""
+
+    label: str  # the kernel is gemm_<types>_<label>_<orders>
+    loop: Loop
+    template: str
+    a_type: DType
+    b_type: DType
+    a_order: Order
+    b_order: Order
+    tile_m: int
+    tile_n: int  # whole vectors of sums
+    tile_k: int  # splits start at multiples of it
+    threads: int
+    launch: str
+    cost: Cost
+    context: Mapping[str, object] = field(default_factory=dict)
+    math: Math = Math.DEFAULT
+    teams: int = 1  # items that a block takes, side by side
+    resident: int = 1  # blocks on a multiprocessor
+    shared_bytes: int = 0  # dynamic; for the Hopper loop, apart from the stages
+    stage_bytes: int = 0
+    staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
+    is_grouped: bool = False
+
+    @property
+    def name(self) -> str:
+        types = self.a_type.name if self.a_type == self.b_type else f"{self.a_type}_{self.b_type}"
+        parts = ("gemm", types, self.label, self.a_order.letter + self.b_order.letter, "grouped" * self.is_grouped)
+        return "_".join(filter(None, parts))
+
+    @property
+    def capacity(self) -> int:
+        """Problems in one launch."""
+        return (GROUP if self.loop is Loop.HOPPER else PORTABLE_GROUP) if self.is_grouped else 1
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        given, is_hopper = arguments(LAUNCH), self.loop is Loop.HOPPER
+        parameters = {"items": given["items"], "gate": given["gate"]}
+        parameters["problems"] = given["problems"].first(self.capacity)
+        if is_hopper:
+            parameters |= {"ring": given["ring"], "maps": given["maps"].first(self.capacity)}
+        problem = Place("%problem" if self.is_grouped else "problems", PROBLEM)
+        orders = [f"{name} is {order.name.lower()}" for name, order in (("a", self.a_order), ("b", self.b_order))]
+        tile = f"a tile is {self.tile_m} x {self.tile_n}, in steps of {self.tile_k}"
+        return Kernel(
+            name=self.name,
+            formula="d = epilogue(alpha*a*b + beta*c)",
+            template=self.template,
+            signature=Signature(parameters),
+            threads=self.threads,
+            launch=f"{self.launch}; {tile}; {self.shared_bytes} bytes of dynamic shared memory"
+            + f", and {self.stage_bytes} for each stage" * is_hopper,
+            requires=f"k is not 0; {', '.join(orders)}",
+            context={"variant": self, "problem": problem, "maps_bytes": MAPS.size, **ENUMS, **self.context},
+            large_shared=is_hopper or self.shared_bytes > STATIC_SHARED_BYTES,
+            needs="has_wgmma" * is_hopper,
+        )

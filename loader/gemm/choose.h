@@ -1,0 +1,41 @@
+/* The choice of kernel and launch for a product, by an estimate of its time. */
+#ifndef PXE_GEMM_CHOOSE_H
+#define PXE_GEMM_CHOOSE_H
+
+#include "gemm/form.h"
+
+typedef struct {
+    const pxe_gemm_variant *variant;
+    bool is_transposed;      /* what follows is of the transposed problem */
+    bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
+    uint32_t m_bits, n_bits; /* of the cluster */
+    int32_t stages;
+    int64_t slots;         /* items that the device works on at once */
+    int64_t whole, tail;   /* tiles that are not split, and that are */
+    int64_t splits, chunk; /* of each tail tile, and the terms in one */
+    size_t scratch;
+    double clocks;
+} pxe_gemm_choice;
+
+/* The fastest that fits in the sink's scratch, or else the one that needs least. With `is_gated`, one that has no
+ * other launch and that heeds the gate. */
+ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
+                               const pxe_gemm_force *force, bool is_gated);
+
+/* The variant as it is for a member of a group, if it can take the problem either way round without packing. */
+bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
+                            const pxe_gemm_variant *variant, bool may_transpose);
+
+/* Bytes from one line of a packed operand to the next. */
+int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, ptxelem_dtype dtype, int64_t elements);
+
+/* The order in which a packed operand is contiguous. */
+uint8_t pxe_gemm_packed_order(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order);
+
+/* Whether the variant takes operands of that type only after a conversion kernel. */
+static inline bool pxe_gemm_converts(const pxe_gemm_variant *variant, int32_t dtype)
+{
+    return variant->math == PTXELEM_MATH_TENSOR_CORE || pxe_dtypes[dtype].size != pxe_dtypes[variant->a_type].size;
+}
+
+#endif

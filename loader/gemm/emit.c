@@ -1,0 +1,180 @@
+/* The launches of one product: packing, the main loop, and the merge of split tiles. */
+#include <math.h>
+
+#include "gemm/launch.h"
+#include "map/map.h"
+
+enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum */
+
+/* An address that no operand has, to stand in when a plan was given none. */
+static const uint64_t NOWHERE = (uint64_t)1 << 60;
+
+static void deal_tiles(pxe_gemm_problem *p, int64_t tile_m, int64_t tile_n, const pxe_gemm_choice *c)
+{
+    /* Bands are as high as makes the tiles of one round a square of d. */
+    int64_t down = pxe_ceil_div(p->m, tile_m), across = pxe_ceil_div(p->n, tile_n);
+    int64_t height = (int64_t)(1.5 * sqrt((double)(c->slots * tile_n) / (double)tile_m));
+    height = pxe_power_of_two_from(pxe_max(pxe_min(height, down), 1) + 1) / 2;
+    int64_t last_band = (down - 1) / height, last_height = down - last_band * height;
+    p->deal = (pxe_gemm_deal){
+        .whole = (uint32_t)c->whole,
+        .tail = (uint32_t)c->tail,
+        .by_tail = pxe_divisor_for(pxe_max(c->tail, 1)),
+        .chunk = (uint32_t)c->chunk,
+        .tiles = (uint32_t)(down * across),
+        .by_tiles = pxe_divisor_for(down * across),
+        .by_inner = pxe_divisor_for(p->inner),
+        .tile_m = (uint32_t)tile_m,
+        .tile_n = (uint32_t)tile_n,
+        .across = (uint32_t)across,
+        .band_bits = pxe_log2(height),
+        .by_band = pxe_divisor_for(height * across),
+        .last_band = (uint32_t)last_band,
+        .last_height = (uint32_t)last_height,
+        .by_last_height = pxe_divisor_for(last_height),
+    };
+}
+
+ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)
+{
+    pxe_gemm_problem *p = &launch->problems[index];
+    deal_tiles(p, c->variant->tile_m << c->m_bits, c->variant->tile_n << c->n_bits, c);
+    p->deal.first_item = index ? launch->items : 0;
+    p->deal.end_item = launch->items = p->deal.first_item + (uint32_t)(c->whole + c->tail * c->splits);
+    return c->variant->loop == PXE_GEMM_HOPPER ? pxe_gemm_add_maps(launch, index, c) : PTXELEM_OK;
+}
+
+ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    uint32_t cluster = 1U << (c->m_bits + c->n_bits);
+    int64_t blocks =
+        v->loop == PXE_GEMM_HOPPER ? pxe_min(launch->items, c->slots) * cluster : pxe_ceil_div(launch->items, v->teams);
+    if (v->math > sink->math) sink->math = v->math;
+    return pxe_emit(sink, &(pxe_launch){
+                              .kernel = v->kernel,
+                              .arguments = launch,
+                              .grid = {(uint32_t)blocks},
+                              .shared_bytes = (uint32_t)(v->shared_bytes + c->stages * v->stage_bytes),
+                              .cluster = cluster > 1 ? cluster : 0,
+                          });
+}
+
+static ptxelem_status merge(pxe_sink *sink, pxe_gemm_launch *launch, int64_t splits, ptxelem_dtype sum_type)
+{
+    pxe_gemm_problem *p = launch->problems;
+    int64_t row_runs = pxe_ceil_div(pxe_min(p->n, p->deal.tile_n) * pxe_dtypes[sum_type].size, PXE_GEMM_VECTOR_BYTES);
+    int64_t tile_runs = row_runs * pxe_min(p->m, p->deal.tile_m), runs = tile_runs * p->deal.tail;
+    int64_t lanes = pxe_min(pxe_power_of_two_from(pxe_ceil_div(splits, PXE_GEMM_MERGE_DEPTH)), 32);
+    if (runs * lanes > INT32_MAX)
+        return pxe_refuse(PTXELEM_REASON_GRID_TOO_LARGE, "d", runs, INT32_MAX,
+                          "with nothing to sum, d takes %lld threads, but a launch holds %d", (long long)runs,
+                          INT32_MAX);
+    launch->merge = (pxe_gemm_merge){
+        .splits = (uint32_t)splits,
+        .lane_bits = pxe_log2(lanes),
+        .runs = (uint32_t)runs,
+        .tile_runs = (uint32_t)tile_runs,
+        .by_tile_runs = pxe_divisor_for(tile_runs),
+        .row_runs = (uint32_t)row_runs,
+        .by_row_runs = pxe_divisor_for(row_runs),
+    };
+    uint32_t blocks = (uint32_t)pxe_ceil_div(runs * lanes, PXE_GEMM_THREADS);
+    return pxe_emit(sink, &(pxe_launch){pxe_gemm_merges[sum_type], launch, .grid = {blocks}});
+}
+
+/* With no terms, the epilogue alone. Then not even an infinite scale reaches d. */
+static ptxelem_status emit_epilogue(pxe_sink *sink, const pxe_gemm_problem *problem)
+{
+    pxe_gemm_launch launch;
+    pxe_gemm_problem *p = launch.problems;
+    *p = *problem;
+    launch.gate = 0;
+    if (pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
+    p->factors[0] = (pxe_level2_scalar){0};
+    int kept = 0;
+    for (int i = 0; i < p->term_count; i++)
+        if (p->terms[i].role != PXE_GEMM_FACTOR) p->terms[kept++] = p->terms[i];
+    p->term_count = (uint8_t)kept;
+    int64_t tiles = pxe_ceil_div(p->m, EMPTY_TILE) * pxe_ceil_div(p->n, EMPTY_TILE) * p->inner * p->outer;
+    deal_tiles(p, EMPTY_TILE, EMPTY_TILE, &(pxe_gemm_choice){.tail = pxe_min(tiles, INT32_MAX)});
+    return merge(sink, &launch, 0, pxe_gemm_sum_type(p->a.dtype));
+}
+
+static ptxelem_status emit_choice(pxe_sink *sink, const pxe_gemm_problem *problem, const pxe_gemm_choice *c,
+                                  uint64_t gate)
+{
+    const pxe_gemm_variant *v = c->variant;
+    ptxelem_dtype sum_type = pxe_gemm_sum_type(v->a_type);
+    pxe_gemm_launch launch;
+    pxe_gemm_problem *p = launch.problems;
+    *p = *problem;
+    launch.gate = gate;
+    if (c->is_transposed) pxe_gemm_transpose(p);
+    if (c->packs_a || c->packs_b) {
+        pxe_gemm_shape shape = pxe_gemm_shape_of(p, v->math);
+        if (c->packs_a) PXE_TRY(pxe_gemm_pack(sink, p, &p->a, &shape.a, v, v->a_order, gate));
+        if (c->packs_b) PXE_TRY(pxe_gemm_pack(sink, p, &p->b, &shape.b, v, v->b_order, gate));
+    }
+    PXE_TRY(pxe_gemm_add(&launch, 0, c));
+    if (!c->tail) return pxe_gemm_start(sink, &launch, c);
+    p->deal.partials =
+        pxe_scratch(sink, (size_t)(c->tail * c->splits * p->deal.tile_m * p->deal.tile_n * pxe_dtypes[sum_type].size));
+    PXE_TRY(pxe_gemm_start(sink, &launch, c));
+    return merge(sink, &launch, c->splits, sum_type);
+}
+
+/* Cutting the operands sets the gate if one has an element out of range. The product in f32 then runs instead. */
+static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_shape *shape,
+                                     const pxe_gemm_choice *c)
+{
+    pxe_gemm_choice in_f32;
+    PXE_TRY(pxe_gemm_choose(&in_f32, sink, shape, NULL, true));
+    uintptr_t gate = pxe_scratch(sink, sizeof(uint32_t));
+    ptxelem_tensor word = ptxelem_dense((void *)gate, PTXELEM_U32, 0, NULL), zero = ptxelem_integer(0);
+    PXE_TRY(pxe_map_emit_copy(sink, &word, &zero));
+    PXE_TRY(emit_choice(sink, p, c, gate));
+    return emit_choice(sink, p, &in_f32, gate);
+}
+
+static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
+{
+    pxe_gemm_shape shape = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
+    pxe_gemm_choice c;
+    PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force, false));
+    size_t used = sink->scratch_used;
+    bool has_pieces = c.variant->math == PTXELEM_MATH_TENSOR_CORE;
+    ptxelem_status status = has_pieces ? emit_in_pieces(sink, p, &shape, &c) : emit_choice(sink, p, &c, 0);
+    sink->scratch_used = used;
+    return status;
+}
+
+/* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
+static ptxelem_status plan_for_any_alignment(pxe_sink *sink, pxe_gemm_problem *p, const pxe_gemm_force *force)
+{
+    bool only_loaded = sink->only_loads;
+    ptxelem_math math = sink->math;
+    ptxelem_status status = PTXELEM_OK;
+    sink->only_loads = true;
+    pxe_gemm_matrix *const varied[] = {&p->a, &p->b, &p->d};
+    uint64_t given[] = {p->a.address, p->b.address, p->d.address};
+    for (int misaligned = (1 << PXE_COUNT(varied)) - 1; misaligned >= 0 && status == PTXELEM_OK; misaligned--) {
+        for (size_t i = 0; i < PXE_COUNT(varied); i++)
+            if (!given[i]) varied[i]->address = NOWHERE + (misaligned >> i & 1 ? pxe_dtypes[varied[i]->dtype].size : 0);
+        if (!misaligned) {
+            sink->only_loads = only_loaded;
+            sink->math = math;
+        }
+        status = emit_normal(sink, p, force);
+    }
+    return status;
+}
+
+ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
+{
+    pxe_gemm_problem p = *problem;
+    pxe_gemm_normalise(&p);
+    if (!p.k) return emit_epilogue(sink, &p);
+    if (!p.a.address || !p.b.address || !p.d.address) return plan_for_any_alignment(sink, &p, force);
+    return emit_normal(sink, &p, force);
+}

@@ -1,0 +1,41 @@
+/* The normal form of a problem, and the few facts about it that the choice of kernel depends on. */
+#ifndef PXE_GEMM_FORM_H
+#define PXE_GEMM_FORM_H
+
+#include "gemm/gemm.h"
+
+/* An operand of the product. These structs have no padding, so that they can be compared as bytes. */
+typedef struct {
+    int64_t rows;    /* m or n */
+    int64_t entries; /* of the batch that differ from each other */
+    uint16_t type, order;
+    uint16_t is_aligned; /* its lines are whole vectors that ascend, as the tensor copy engine needs */
+    uint16_t is_indirect;
+} pxe_gemm_side;
+
+typedef struct {
+    pxe_gemm_side a, b;
+    int64_t k, entries;
+    uint16_t d_size;
+    uint16_t d_is_across; /* its columns are closer to contiguous than its rows */
+    uint16_t d_is_aligned;
+    uint16_t math;
+} pxe_gemm_shape;
+
+/* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */
+void pxe_gemm_normalise(pxe_gemm_problem *problem);
+
+pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *problem, ptxelem_math math);
+pxe_gemm_shape pxe_gemm_transposed_shape(const pxe_gemm_shape *shape);
+
+/* Whether the columns of the matrix, which for a and b is the way across k, are closer to contiguous than its rows. */
+bool pxe_gemm_is_across(const pxe_gemm_matrix *x);
+bool pxe_gemm_is_aligned(const pxe_gemm_matrix *x, int64_t rows, int64_t columns);
+
+/* Entries along a batch axis that differ from each other. */
+static inline int64_t pxe_gemm_entries(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int axis)
+{
+    return x->batch_strides[axis] ? (axis ? p->outer : p->inner) : 1;
+}
+
+#endif

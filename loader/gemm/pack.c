@@ -1,0 +1,65 @@
+/* Bringing an operand into the type, the order and the alignment that a kernel takes. */
+#include "gemm/launch.h"
+#include "map/map.h"
+
+static ptxelem_tensor view_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
+{
+    int64_t size = pxe_dtypes[x->dtype].size;
+    return (ptxelem_tensor){
+        .data = (void *)(uintptr_t)x->address,
+        .dtype = x->dtype,
+        .rank = 4,
+        .shape = {pxe_gemm_entries(p, x, 1), pxe_gemm_entries(p, x, 0), rows, p->k},
+        .strides = {x->batch_strides[1] / size, x->batch_strides[0] / size, x->row_stride / size,
+                    x->column_stride / size},
+    };
+}
+
+static ptxelem_status convert(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_matrix *to,
+                              const pxe_gemm_matrix *from, const pxe_gemm_side *side, uint64_t gate)
+{
+    /* Across k, two lanes fill a sector of the result and the others read neighbouring rows. */
+    int64_t padded_k = pxe_round_up(p->k, PXE_GEMM_PIECE_RUN), threads = padded_k / PXE_GEMM_CONVERSION_LANES;
+    int64_t lanes = side->order == PXE_GEMM_ACROSS_K ? 2 : pxe_min(threads & -threads, PXE_GEMM_THREADS);
+    int64_t across = threads / lanes, down = pxe_ceil_div(side->rows, PXE_GEMM_THREADS / lanes);
+    int64_t inner = pxe_gemm_entries(p, from, 0);
+    pxe_gemm_conversion arguments = {
+        .from = *from,
+        .to = to->address,
+        .pitch = (uint64_t)to->row_stride,
+        .gate = gate,
+        .rows = (uint32_t)side->rows,
+        .k = p->k,
+        .padded_k = (uint32_t)padded_k,
+        .lane_bits = pxe_log2(lanes),
+        .across = (uint32_t)across,
+        .by_across = pxe_divisor_for(across),
+        .down = (uint32_t)down,
+        .by_down = pxe_divisor_for(down),
+        .inner = (uint32_t)inner,
+        .by_inner = pxe_divisor_for(inner),
+    };
+    uint32_t blocks = (uint32_t)pxe_min(side->entries * down * across, UINT32_MAX);
+    return pxe_emit(sink, &(pxe_launch){pxe_gemm_conversions[from->dtype], &arguments, .grid = {blocks}});
+}
+
+ptxelem_status pxe_gemm_pack(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm_matrix *x, const pxe_gemm_side *side,
+                             const pxe_gemm_variant *variant, uint8_t order, uint64_t gate)
+{
+    const pxe_gemm_matrix from = *x;
+    bool converts = pxe_gemm_converts(variant, from.dtype);
+    bool is_across = pxe_gemm_packed_order(variant, side, order) == PXE_GEMM_ACROSS_K;
+    int64_t pitch = pxe_gemm_packed_pitch(variant, from.dtype, is_across ? side->rows : p->k);
+    int64_t entry = pitch * (is_across ? p->k : side->rows);
+
+    if (converts) x->dtype = from.dtype == PTXELEM_F32 ? PTXELEM_BF16 : PTXELEM_F16;
+    x->address = pxe_scratch(sink, (size_t)(side->entries * entry));
+    x->is_indirect = false;
+    x->row_stride = is_across ? pxe_dtypes[x->dtype].size : pitch;
+    x->column_stride = is_across ? pitch : pxe_dtypes[x->dtype].size;
+    x->batch_strides[0] = from.batch_strides[0] ? entry : 0;
+    x->batch_strides[1] = from.batch_strides[1] ? entry * pxe_gemm_entries(p, &from, 0) : 0;
+    if (converts) return convert(sink, p, x, &from, side, gate);
+    ptxelem_tensor to_view = view_of(p, x, side->rows), from_view = view_of(p, &from, side->rows);
+    return pxe_map_emit_copy(sink, &to_view, &from_view);
+}
