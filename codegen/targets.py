@@ -44,6 +44,14 @@ class Target:
         return self.capability >= 90
 
     @property
+    def has_wide_f64_mma(self) -> bool:
+        return self.capability >= 90
+
+    @property
+    def has_tf32_ties_to_even(self) -> bool:
+        return self.capability >= 90
+
+    @property
     def has_wgmma(self) -> bool:
         return self.capability == 90 and self.exact
 

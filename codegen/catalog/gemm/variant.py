@@ -70,6 +70,7 @@ class Variant:
     launch: str
     cost: Cost
     context: Mapping[str, object] = field(default_factory=dict)
+    macros: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     math: Math = Math.DEFAULT
     teams: int = 1  # items that a block takes, side by side
     resident: int = 1  # blocks on a multiprocessor
@@ -109,6 +110,7 @@ class Variant:
             + f", and {self.stage_bytes} for each stage" * is_hopper,
             requires=f"k is not 0; {', '.join(orders)}",
             context={"variant": self, "problem": problem, "maps_bytes": MAPS.size, **ENUMS, **self.context},
+            macros=self.macros,
             large_shared=is_hopper or self.shared_bytes > STATIC_SHARED_BYTES,
             needs="has_wgmma" * is_hopper,
         )

@@ -1,0 +1,120 @@
+"""The block-tiled main loop, fed by cp.async: its tilings, and the kernels that have them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+from ...dtypes import BF16, C64, C128, F16, F32, F64
+from .tiles_cores import Core, FmaCore, MmaCore
+from .tiles_panel import Panel
+from .variant import Cost, Loop, Math, Order, Variant
+
+
+@dataclass(frozen=True)
+class Tiling:
+    core: Core
+    warps_m: int
+    warps_n: int
+    k: int
+    stages: int
+    resident: int  # blocks on one multiprocessor of an H100
+    cost: Cost
+    is_also_grouped: bool = False
+    a_along_k: bool = True
+    b_along_k: bool = True
+
+    @property
+    def m(self) -> int:
+        return self.warps_m * self.core.warp_m
+
+    @property
+    def n(self) -> int:
+        return self.warps_n * self.core.warp_n
+
+    @property
+    def threads(self) -> int:
+        return 32 * self.warps_m * self.warps_n
+
+    @property
+    def slices(self) -> int:
+        assert self.k % (2 * self.core.depth) == 0, "a step must end on the set of fragments that it began with"
+        return self.k // self.core.depth
+
+    def _panel(self, name: str, rows: int, is_along_k: bool) -> Panel:
+        dtype, is_kept_along_k = self.core.dtype, self.core.keeps_along_k(is_along_k)
+        swizzle = self.core.swizzle(is_kept_along_k, (self.k if is_kept_along_k else rows) * dtype.size)
+        return Panel(name, dtype, rows, self.k, self.threads, is_along_k, is_kept_along_k, swizzle)
+
+    @cached_property
+    def panels(self) -> tuple[Panel, Panel]:
+        return self._panel("a", self.m, self.a_along_k), self._panel("b", self.n, self.b_along_k)
+
+    @property
+    def stage_bytes(self) -> int:
+        return sum(panel.bytes for panel in self.panels)
+
+    @property
+    def shared_bytes(self) -> int:
+        return self.stages * self.stage_bytes
+
+    def variant(self, is_grouped: bool) -> Variant:
+        is_tf32 = isinstance(self.core, MmaCore) and self.core.dtype == F32
+        a_order, b_order = (Order.ALONG_K if panel.is_along_k else Order.ACROSS_K for panel in self.panels)
+        return Variant(
+            label="tf32_" * is_tf32 + f"tiles{self.m}x{self.n}",
+            loop=Loop.TILES,
+            template="gemm/tiles/loop.ptx.j2",
+            a_type=self.core.dtype,
+            b_type=self.core.dtype,
+            a_order=a_order,
+            b_order=b_order,
+            tile_m=self.m,
+            tile_n=self.n,
+            tile_k=self.k,
+            threads=self.threads,
+            launch="a block takes an item",
+            cost=self.cost,
+            context={"tiling": self},
+            macros=self.core.macros,
+            math=Math.MAX_PERFORMANCE if is_tf32 else Math.DEFAULT,
+            resident=self.resident,
+            shared_bytes=self.shared_bytes,
+            is_grouped=is_grouped,
+        )
+
+
+# core (type, a warp's m and n, a slice's k), warps along m and n, k, stages, resident blocks, cost
+TILINGS = (
+    *(
+        tiling
+        for half in (F16, BF16)
+        for tiling in (
+            Tiling(MmaCore(half, 64, 64, 16), 2, 2, 64, 3, 2, Cost(880, 1000, 5000, 3)),
+            Tiling(MmaCore(half, 64, 32, 16), 2, 2, 64, 4, 2, Cost(500, 560, 3500, 3), is_also_grouped=True),
+            Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3, Cost(300, 380, 2800, 3)),
+        )
+    ),
+    Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2, Cost(1000, 1200, 5000, 1.3)),
+    Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, Cost(340, 450, 2800, 1.3), is_also_grouped=True),
+    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 3, 1, Cost(4700, 4700, 7000, 1.05)),
+    Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, Cost(1280, 1400, 3500, 1.1), is_also_grouped=True),
+    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4, Cost(750, 850, 2500, 1.1)),
+    Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2, Cost(2330, 2500, 5000, 1.03)),
+    Tiling(FmaCore(C64, 16, 16, 1), 2, 2, 16, 4, 4, Cost(680, 780, 2500, 1.05)),
+    Tiling(MmaCore(F64, 64, 32, 4), 2, 4, 16, 4, 1, Cost(2150, 2150, 7000, 1.1)),
+    Tiling(MmaCore(F64, 32, 32, 8), 4, 2, 16, 4, 1, Cost(1100, 1100, 4500, 1.1), is_also_grouped=True),
+    Tiling(MmaCore(F64, 16, 16, 8), 4, 2, 16, 4, 2, Cost(330, 380, 2500, 1.1)),
+    Tiling(MmaCore(C128, 32, 32, 4), 4, 2, 8, 4, 1, Cost(2150, 2150, 7000)),
+    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4, Cost(300, 350, 2500)),
+)
+
+
+def variants() -> list[Variant]:
+    return [
+        replace(tiling, a_along_k=a_along_k, b_along_k=b_along_k).variant(is_grouped)
+        for tiling in TILINGS
+        for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]
+        for a_along_k, b_along_k in product((True, False), repeat=2)
+    ]
