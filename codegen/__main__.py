@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--sm", default="80 90a", help="the targets")
     parser.add_argument("--ptx", type=Path, default=Path("ptx"), help="where the PTX files go")
     parser.add_argument("--out", type=Path, default=Path("build/gen"), help="where the C files go")
+    parser.add_argument("--aot", default="", help="patterns for the kernels that get cubins")
     options = parser.parse_args()
 
     if options.action == "reset":
@@ -23,7 +24,8 @@ def main() -> None:
         print(f"the edited files are now in {backup}" if backup else "no file is edited")
         return
     try:
-        warnings = generate(Settings(tuple(parse_targets(options.sm)), options.ptx, options.out))
+        targets = tuple(parse_targets(options.sm))
+        warnings = generate(Settings(targets, options.ptx, options.out, tuple(options.aot.split())))
     except BuildError as error:
         sys.exit(f"error: {error}")
     for warning in warnings:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cache
 from itertools import repeat
 from pathlib import Path
 
 from . import catalog, ptxfiles
 from .embed import Image, LinePool
+from .errors import BuildError
 from .kernel import Family, Kernel, Unit
 from .ptxfiles import write_if_changed
 from .render import TEMPLATES, render_c, render_kernel, templates_behind
@@ -26,6 +28,7 @@ class Settings:
     targets: tuple[Target, ...]
     ptx: Path
     out: Path
+    aot: tuple[str, ...] = field(default=(), repr=False)  # families, or patterns for kernel names
 
     def files_of(self, family: Family, unit: Unit) -> list[tuple[Kernel, Target, Path]]:
         return [
@@ -33,6 +36,18 @@ class Settings:
             for kernel in unit.kernels
             for target in kernel.targets_among(self.targets)
         ]
+
+    def cubins_of(self, family: Family, unit: Unit) -> dict[tuple[str, Target], Path]:
+        """Where make is to assemble them, below `out`."""
+        return {
+            (kernel.name, target): "cubins" / path.relative_to(self.ptx).with_suffix(".cubin")
+            for kernel, target, path in (self.files_of(family, unit) if self.aot else ())
+            if any(_matches(which, family, kernel) for which in self.aot)
+        }
+
+
+def _matches(which: str, family: Family, kernel: Kernel) -> bool:
+    return which == family.name or fnmatchcase(kernel.name, which)
 
 
 @cache
@@ -52,10 +67,15 @@ def _fingerprint(settings: Settings, family: Family, unit: Unit) -> str:
     """Changes whenever anything does that the unit's output depends on."""
     templates = {kernel.template for kernel in unit.kernels}
     templates |= {template for kernel in unit.kernels for template, _ in kernel.macros.values()}
-    sources = {*_python_behind(family.name), TEMPLATES / "c" / unit.template, TEMPLATES / "c" / "unit.c.j2"}
+    sources = {
+        *_python_behind(family.name),
+        *unit.sources,
+        TEMPLATES / "c" / unit.template,
+        TEMPLATES / "c" / "unit.c.j2",
+    }
     sources = sources.union(*(templates_behind(template, PORTABLE) for template in templates))
 
-    state = hashlib.sha256(repr(settings).encode())
+    state = hashlib.sha256(repr((settings, settings.cubins_of(family, unit))).encode())
     for source in sorted(sources):
         state.update(_content(source))
     for _, _, path in settings.files_of(family, unit):
@@ -80,8 +100,8 @@ def _build_unit(settings: Settings, family_index: int, unit_index: int) -> list[
         warnings += [warning] if warning else []
         images.setdefault(kernel.name, []).append(pool.add(text, target, portable=target == settings.targets[-1]))
     write_if_changed(blob, pool.pack())
-    c_text = render_c(unit.template, family=family, unit=unit, images=images, targets=settings.targets, **unit.context)
-    write_if_changed(source, c_text.encode())
+    variables = {"family": family, "unit": unit, "images": images, "cubins": settings.cubins_of(family, unit)}
+    write_if_changed(source, render_c(unit.template, targets=settings.targets, **variables, **unit.context).encode())
     write_if_changed(record, "\n".join([_fingerprint(settings, family, unit), *warnings]).encode())
     return warnings
 
@@ -102,9 +122,19 @@ def _write_shared_files(settings: Settings, families: Iterable[Family]) -> None:
         write_if_changed(settings.out / name, text.encode())
 
 
+def _make_rules(settings: Settings, families: Iterable[Family]) -> str:
+    units = {unit.name: settings.cubins_of(family, unit) for family in families for unit in family.units}
+    lines = [f"UNITS := {' '.join(units)}"]
+    lines += [f"$(GEN)/{name}.o: $(GEN)/{file}" for name, cubins in units.items() for file in cubins.values()]
+    return "\n".join([*lines, ""])
+
+
 def generate(settings: Settings) -> list[str]:
     """Gives the warnings."""
     families = catalog.families()
+    for which in settings.aot:
+        if not any(_matches(which, f, kernel) for f in families for unit in f.units for kernel in unit.kernels):
+            raise BuildError(f"AOT has {which!r}, which matches no family or kernel; expected 1, map or 'gemm_bf16_*'")
     places = [(f, u) for f, family in enumerate(families) for u in range(len(family.units))]
     with ProcessPoolExecutor() as workers:
         by_unit = list(workers.map(_build_unit, repeat(settings), *zip(*places)))
@@ -115,6 +145,5 @@ def generate(settings: Settings) -> list[str]:
         settings.ptx, {settings.ptx / str(target) for target in settings.targets}, set(wanted)
     )
     write_if_changed(settings.out / "ptx_files.txt", "".join(f"{path}\n" for path in wanted).encode())
-    units = " ".join(unit.name for family in families for unit in family.units)
-    write_if_changed(settings.out / "units.mk", f"UNITS := {units}\n".encode())
+    write_if_changed(settings.out / "units.mk", _make_rules(settings, families).encode())
     return [warning for warnings in by_unit for warning in warnings] + stale

@@ -107,10 +107,11 @@ class Value(str):
     """The name of the register that holds one element. A complex element is two: `.re` and `.im`."""
 
     dtype: DType  # as stored in memory, which says how much precision a result needs
+    lane: int  # which of a thread's elements it is
 
-    def __new__(cls, name: str, dtype: DType) -> Value:
+    def __new__(cls, name: str, dtype: DType, lane: int = 0) -> Value:
         value = super().__new__(cls, name)
-        value.dtype = dtype
+        value.dtype, value.lane = dtype, lane
         return value
 
     @property

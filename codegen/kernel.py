@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .signature import Record, Signature
 from .targets import Target
@@ -37,6 +38,7 @@ class Unit:
     kernels: Sequence[Kernel]
     template: str  # in templates/c. It extends unit.c.j2.
     context: Mapping[str, object]
+    sources: Sequence[Path] = ()  # what else it is made from, beside the generator and its own templates
 
 
 @dataclass(frozen=True)

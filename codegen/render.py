@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,13 +19,15 @@ from .ptxtext import lay_out
 from .targets import Target
 
 TEMPLATES = Path(__file__).with_name("templates")
+USER_FOLDER = Path(os.environ["PTXELEM_OPS"]).expanduser() if os.environ.get("PTXELEM_OPS") else None  # make's OPS
+_FOLDERS = [TEMPLATES, *filter(None, [USER_FOLDER])]
 _VERSION_TO_COME = "@VERSION@"
 
 
 @cache
 def _ptx_environment(target: Target) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader(_FOLDERS),
         undefined=jinja2.StrictUndefined,
         auto_reload=False,
         block_start_string="<%",  # {% would collide with vector operands such as {%a, %b}
@@ -60,11 +63,18 @@ def _mistakes_as_messages() -> Iterator[None]:
     try:
         yield
     except jinja2.TemplateNotFound as error:
-        raise BuildError(f"there is no template {error.name} in {TEMPLATES}") from error
-    except jinja2.TemplateError as error:
+        raise BuildError(f"there is no template {error.name} in {' or '.join(map(str, _FOLDERS))}") from error
+    except (jinja2.TemplateError, TypeError) as error:  # the second is a macro that takes other arguments
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".j2")]
         place = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
-        raise BuildError(f"{place}{error.message}") from error
+        raise BuildError(f"{place}{getattr(error, 'message', error)}") from error
+
+
+def _file_of(template: str) -> Path:
+    for folder in _FOLDERS:
+        if (folder / template).exists():
+            return folder / template
+    raise jinja2.TemplateNotFound(template)
 
 
 @_mistakes_as_messages()
@@ -79,7 +89,7 @@ def render_kernel(kernel: Kernel, target: Target) -> str:
     for variable, (template, macro) in kernel.macros.items():
         macros[variable] = getattr(environment.get_template(template).module, macro, None)
         if macros[variable] is None:
-            raise BuildError(f"{kernel.name} needs a macro named {macro} in {TEMPLATES / template}")
+            raise BuildError(f"{kernel.name} needs a macro named {macro} in {_file_of(template)}")
     text = environment.get_template(kernel.template).render(
         kernel=kernel, params=kernel.signature, version=_VERSION_TO_COME, **kernel.context, **macros
     )
@@ -94,9 +104,7 @@ def render_kernel(kernel: Kernel, target: Target) -> str:
 @_mistakes_as_messages()
 def templates_behind(template: str, target: Target) -> frozenset[Path]:
     """A PTX template's file, and those of all that it imports or extends."""
-    path = TEMPLATES / template
-    if not path.exists():
-        raise jinja2.TemplateNotFound(template)
+    path = _file_of(template)
     tree = _ptx_environment(target).parse(path.read_text(encoding="utf-8"), template, str(path))
     others = (templates_behind(name, target) for name in jinja2.meta.find_referenced_templates(tree) if name)
     return frozenset({path}).union(*others)

@@ -2,9 +2,11 @@
 #ifndef PTXELEM_H
 #define PTXELEM_H
 
+#include "ptxelem/custom.h"
 #include "ptxelem/gemm.h"
 #include "ptxelem/level1.h"
 #include "ptxelem/level2.h"
+#include "ptxelem/library.h"
 #include "ptxelem/loss.h"
 #include "ptxelem/map.h"
 #include "ptxelem/options.h"

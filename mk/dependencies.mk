@@ -1,4 +1,4 @@
-# Jinja2 and Check: the machine's own if it has them, and otherwise unpacked into DEPS.
+# Jinja2, Check and DLPack's header: the machine's own if it has them, and otherwise unpacked into DEPS.
 # A fetched folder depends on nothing, so it can be copied to a machine with no network.
 
 DEPS ?= build/deps
@@ -19,4 +19,12 @@ CHECK_FLAGS := -isystem $(DEPS)/check
 CHECK_LIBS := $(DEPS)/check/libcheck_pic.a $(DEPS)/check/libsubunit.a -lrt
 $(CHECK):
 	@scripts/fetch-dependency.sh check $(DEPS)/check
+endif
+
+# One test and one lint need this. Without a network the test is skipped.
+ifeq ($(wildcard /usr/include/dlpack/dlpack.h),)
+DLPACK := $(DEPS)/dlpack/dlpack/dlpack.h
+export DLPACK_FLAGS := -isystem $(DEPS)/dlpack
+$(DLPACK):
+	-@scripts/fetch-dependency.sh dlpack $(DEPS)/dlpack
 endif

@@ -4,7 +4,6 @@ CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 RUFF ?= ruff
 MYPY ?= mypy
-PTXAS ?= ptxas
 PTXAS_CACHE ?= $(BUILD)/lint/ptxas
 KERNELS ?= *
 
@@ -32,20 +31,20 @@ LINTED := $(C_SOURCES:%.c=$(BUILD)/lint/%.o)
 # A suite's own rules say which generated headers a file needs.
 $(TEST_OBJECTS:$(BUILD)/test-objects/%=$(BUILD)/lint/tests/%): $(BUILD)/lint/tests/%: | $(BUILD)/test-objects/%
 
-$(LINTED): $(BUILD)/lint/%.o: %.c .clang-tidy | $(CHECK)
+$(LINTED): $(BUILD)/lint/%.o: %.c .clang-tidy | $(CHECK) $(DLPACK)
 	@mkdir -p $(@D)
 	@echo "LINT $<"
-	@$(COMPILE) $(if $(filter loader/%,$<),,$(TEST_FLAGS)) -Werror -g0 -c $< -o $@
-	@$(CLANG_TIDY) --quiet $< -- $(C_DIALECT) $(TEST_FLAGS) $(TIDY_FLAGS) -fno-caret-diagnostics
+	@$(COMPILE) $(if $(filter loader/%,$<),,$(TEST_FLAGS)) $(DLPACK_FLAGS) -Werror -g0 -c $< -o $@
+	@$(CLANG_TIDY) --quiet $< -- $(C_DIALECT) $(TEST_FLAGS) $(DLPACK_FLAGS) $(TIDY_FLAGS) -fno-caret-diagnostics
 
 lint-c: $(LINTED)
 	@$(CC) $(C_DIALECT) $(WARNINGS) -Werror -fsyntax-only $(UNITS:%=$(GEN)/%.c)
 
-lint-headers:
-	@$(CC) -std=c99 -pedantic $(WARNINGS) -Werror -fsyntax-only -x c $(filter include/%,$(C_HEADERS))
-	@$(CXX) -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c++ $(filter include/%,$(C_HEADERS))
+lint-headers: | $(DLPACK)
+	@$(CC) $(DLPACK_FLAGS) -std=c99 -pedantic $(WARNINGS) -Werror -fsyntax-only -x c $(filter include/%,$(C_HEADERS))
+	@$(CXX) $(DLPACK_FLAGS) -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c++ $(filter include/%,$(C_HEADERS))
 
-lint-size: all $(BUILD)/examples/demo
+lint-size: all $(BUILD)/examples/addcmul
 	@$(PYTHON) -m scripts.check_sizes $(GEN)/ptx_files.txt $(BUILD)
 
 # Only the loader and the tests are instrumented. The kernel tables and the simulator are the ordinary build's.

@@ -1,12 +1,11 @@
 # Each folder of C files in tests/ is a suite, and links with tests/support into one program.
 
 DEVICE ?= auto
-SIMULATOR ?= $(BUILD)/ptxsim/libcuda.so.1
 DEVICE_OPTIONS = --device $(DEVICE) --simulator $(SIMULATOR)
 
 folders_of = $(sort $(notdir $(patsubst %/,%,$(dir $(wildcard $1)))))
 C_SUITES := $(filter-out support ptxsim,$(call folders_of,tests/*/*.c))
-ALL_SUITES := $(C_SUITES) $(call folders_of,tests/codegen/__main__.py)
+ALL_SUITES := $(C_SUITES) $(call folders_of,tests/*/test_*.py)
 SUITES ?= $(ALL_SUITES)
 ifneq ($(filter-out $(ALL_SUITES),$(SUITES)),)
 $(error SUITES has $(filter-out $(ALL_SUITES),$(SUITES)); expected some of: $(ALL_SUITES))
@@ -31,8 +30,9 @@ $(C_SUITES:%=$(BUILD)/tests/%): $(BUILD)/tests/%: $$(call objects_of,support $$*
 -include $(wildcard tests/*/rules.mk) $(TEST_OBJECTS:.o=.d)
 
 .PHONY: test test-programs
-test-programs: $(addprefix $(BUILD)/tests/,$(filter $(C_SUITES),$(SUITES))) $(SIMULATOR)
+test-programs: $(addprefix $(BUILD)/tests/,$(filter $(C_SUITES),$(SUITES))) $(BUILD)/libptxelem.a $(SIMULATOR)
 
+test: export TESTED_BUILD := $(BUILD)
 test: export RUNNER := $(RUNNER)
 test: test-programs
 	@$(PYTHON) -m scripts.run_tests $(DEVICE_OPTIONS) --programs $(BUILD)/tests --runner="$$RUNNER" $(SUITES)

@@ -11,7 +11,7 @@ KERNELS_PER_TARGET = 3_300  # the budget is 3,000, give or take a tenth
 FILE_BYTES = {
     "libptxelem.a": 50_000_000,
     "libptxelem.so": 50_000_000,
-    "examples/demo": 1_000_000,  # its only operation is addcmul
+    "examples/addcmul": 1_000_000,  # its only operation is addcmul
 }
 
 
@@ -25,7 +25,7 @@ def main() -> None:
     rows = [(target, count, KERNELS_PER_TARGET, "kernels") for target, count in sorted(counts.items())]
     rows += [(name, (options.build / name).stat().st_size, limit, "bytes") for name, limit in FILE_BYTES.items()]
     for name, amount, limit, unit in rows:
-        print(f"{name:<14} {amount:>11,} {unit:<7} {'OVER' if amount > limit else 'within'} the limit of {limit:,}")
+        print(f"{name:<16} {amount:>11,} {unit:<7} {'OVER' if amount > limit else 'within'} the limit of {limit:,}")
     sys.exit(any(amount > limit for _, amount, limit, _ in rows))
 
 

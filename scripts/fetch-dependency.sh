@@ -1,5 +1,5 @@
 #!/bin/sh
-# fetch-dependency.sh check|jinja2|netlib FOLDER
+# fetch-dependency.sh check|dlpack|jinja2|netlib FOLDER
 # Unpacks the distribution's own packages into FOLDER, without root, and keeps only what the build uses.
 set -eu
 
@@ -10,6 +10,10 @@ check)
     packages="check libsubunit-dev"
     wanted="include/check*.h lib/*/libcheck_pic.a lib/*/libsubunit.a"
     ;;
+dlpack)
+    packages="libdlpack-dev"
+    wanted="include/dlpack"
+    ;;
 jinja2)
     packages="python3-jinja2 python3-markupsafe"
     wanted="lib/python3/dist-packages/jinja2 lib/python3/dist-packages/markupsafe"
@@ -19,7 +23,7 @@ netlib)
     wanted="lib/*/blas/x?cblat[12] lib/*/blas/?in2 lib/*/blas/libblas.so.3 lib/*/libgfortran.so.5 lib/*/libquadmath.so.0"
     ;;
 *)
-    echo "error: cannot fetch '$name'; expected check, jinja2 or netlib" >&2
+    echo "error: cannot fetch '$name'; expected check, dlpack, jinja2 or netlib" >&2
     exit 2
     ;;
 esac

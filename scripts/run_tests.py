@@ -19,7 +19,7 @@ from . import device
 _CLOSING_LINE = re.compile(r"(\d+) passed, (\d+) failed, (\d+) skipped")
 _ALWAYS_SIMULATED = {"loader", "sim"}
 _NEVER_SIMULATED = {"differential"}  # it opens the driver and the simulator itself
-_IN_PYTHON = {"codegen"}
+_IN_PYTHON = {"codegen", "usage"}
 _SUITES_ON_A_GPU = 4  # processes take turns on a GPU, so more only wait for each other
 
 
@@ -44,7 +44,7 @@ def describe_suite(name: str, options: argparse.Namespace, *, simulated: bool) -
     environment = device.environment(options.simulator, simulated=simulated and name not in _NEVER_SIMULATED)
     place = "simulator" if simulated else "GPU and simulator" if name in _NEVER_SIMULATED else "GPU"
     if name in _IN_PYTHON:
-        return Suite(name, place, [sys.executable, "-m", f"tests.{name}"], environment)
+        return Suite(name, place, [sys.executable, "-m", "tests.support.python_suite", f"tests/{name}"], environment)
     runner = [] if simulated and "compute-sanitizer" in options.runner else shlex.split(options.runner)
     return Suite(name, place, [*runner, str(options.programs / name)], environment)
 

@@ -4,6 +4,7 @@ from functools import cache
 
 from ..kernel import Family
 from . import ctc as ctc_family
+from . import custom as custom_family
 from . import gemm as gemm_family
 from . import level1 as level1_family
 from . import level2 as level2_family
@@ -30,4 +31,5 @@ def families() -> list[Family]:
         level2_family,
         gemm_family,
     )
-    return [module.family() for module in modules]
+    built_in = [module.family() for module in modules]
+    return [*built_in, custom_family.family(built_in)]

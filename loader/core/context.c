@@ -131,6 +131,12 @@ ptxelem_status pxe_enter_device(pxe_scope *scope, int device)
     return enter(scope, primary, id, current);
 }
 
+ptxelem_status pxe_enter_named_device(pxe_scope *scope, int device)
+{
+    if (device >= 0) return pxe_enter_device(scope, device);
+    return pxe_fail(PTXELEM_NO_DEVICE, PTXELEM_REASON_NONE, 0, "there is no device %d; expected 0 or more", device);
+}
+
 ptxelem_status pxe_enter_stream(pxe_scope *scope, ptxelem_stream stream, int device)
 {
     if (pxe_is_default_stream(stream)) return pxe_enter_device(scope, device);

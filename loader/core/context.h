@@ -29,10 +29,25 @@ typedef struct {
 /* The current context if it is on the device, else the device's primary one. Any device means the current, else 0. */
 ptxelem_status pxe_enter_device(pxe_scope *scope, int device);
 
+/* The same for a number that the caller gave, which cannot mean any device. */
+ptxelem_status pxe_enter_named_device(pxe_scope *scope, int device);
+
 /* A real stream's own context. For a default stream, as pxe_enter_device. */
 ptxelem_status pxe_enter_stream(pxe_scope *scope, ptxelem_stream stream, int device);
 
 void pxe_leave(const pxe_scope *scope);
+
+/* Defines the body of a public function: enters a context, does `work`, and leaves. */
+#define PXE_RETURN_IN_SCOPE(entering, work)                                                                            \
+    do {                                                                                                               \
+        pxe_scope scope;                                                                                               \
+        ptxelem_status status = (entering);                                                                            \
+        if (status == PTXELEM_OK) {                                                                                    \
+            status = (work);                                                                                           \
+            pxe_leave(&scope);                                                                                         \
+        }                                                                                                              \
+        return pxe_report(__func__ + sizeof "ptxelem", status);                                                        \
+    } while (0)
 
 static inline bool pxe_is_default_stream(ptxelem_stream stream)
 {

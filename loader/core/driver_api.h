@@ -53,6 +53,7 @@
     X(cuCtxGetCurrent, CUcontext *) \
     X(cuCtxGetDevice, CUdevice *) \
     X(cuCtxGetId, CUcontext, unsigned long long *) \
+    X(cuCtxSynchronize, void) \
     X(cuCtxPushCurrent_v2, CUcontext) \
     X(cuCtxPopCurrent_v2, CUcontext *) \
     X(cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **, CUdeviceptr) \

@@ -15,6 +15,7 @@ typedef struct {
     bool waits;          /* it has griddepcontrol.wait, so it may start before the kernel ahead of it ends */
     uint32_t first_line; /* where its lines are listed in pxe_kernel.lines */
     uint32_t line_count;
+    const void *cubin; /* the same, assembled ahead of time, or NULL */
 } pxe_image;
 
 /* Where a kernel parameter lies in the kernel's argument struct. */
@@ -33,5 +34,15 @@ typedef struct {
     uint16_t threads;
     bool large_shared; /* it may be launched with more than 48 KiB of dynamic shared memory */
 } pxe_kernel;
+
+/* The kernels of one object file. */
+typedef struct pxe_unit {
+    const char *family;
+    const pxe_kernel *const *kernels; /* the last is NULL */
+    struct pxe_unit *next;
+} pxe_unit;
+
+/* Each unit adds itself before main, so this lists what the program has linked, and makes it link nothing more. */
+extern pxe_unit *pxe_units;
 
 #endif

@@ -1,34 +1,15 @@
 #include "core/module.h"
 
+#include <limits.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/log.h"
+#include "core/source.h"
 
-enum { PATH_SIZE = sizeof(((ptxelem_launch *)NULL)->file) };
-
-void pxe_image_path(char *path, size_t size, const pxe_kernel *kernel, const pxe_image *image)
+void pxe_function_path(char *path, size_t size, const pxe_function *function)
 {
-    snprintf(path, size, "ptx/%s/%s/%s.ptx", image->target, kernel->family, kernel->name);
-}
-
-/* The image as one string, which the caller frees. */
-static char *join_lines(const pxe_kernel *kernel, const pxe_image *image)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream) return NULL;
-    for (uint32_t i = 0; i < image->line_count; i++) {
-        const char *line = (const char *)kernel->lines + kernel->lines[image->first_line + i];
-        fwrite(line, 1, strcspn(line, "\n") + 1, stream);
-    }
-    bool complete = !ferror(stream);
-    if (fclose(stream) == 0 && complete) return text;
-    free(text);
-    return NULL;
+    pxe_source_path(path, size, function->kernel, function->image, function->is_override);
 }
 
 /* cuModuleLoadData keeps the compiler's messages to itself, so a module that failed is compiled again for them. */
@@ -45,8 +26,8 @@ static void explain_with_jit_log(const char *text)
 
 static ptxelem_status load_failed(const pxe_function *function, const ptxelem_device *device, CUresult result)
 {
-    char path[PATH_SIZE];
-    pxe_image_path(path, sizeof path, function->kernel, function->image);
+    char path[PATH_MAX];
+    pxe_function_path(path, sizeof path, function);
     bool too_new = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     ptxelem_status status =
         pxe_fail(result == CUDA_ERROR_OUT_OF_MEMORY ? PTXELEM_OUT_OF_MEMORY : PTXELEM_MODULE_LOAD_FAILED,
@@ -59,9 +40,9 @@ static ptxelem_status load_failed(const pxe_function *function, const ptxelem_de
     return status;
 }
 
-static CUresult load_text(pxe_function *function, const ptxelem_device *device, const char *text)
+static CUresult load_module(pxe_function *function, const ptxelem_device *device, const void *code)
 {
-    CUresult result = pxe_driver.cuModuleLoadData(&function->module, text);
+    CUresult result = pxe_driver.cuModuleLoadData(&function->module, code);
     if (result != CUDA_SUCCESS) return result;
     result = pxe_driver.cuModuleGetFunction(&function->handle, function->module, function->kernel->name);
     if (result == CUDA_SUCCESS && function->kernel->large_shared)
@@ -69,6 +50,19 @@ static CUresult load_text(pxe_function *function, const ptxelem_device *device, 
                                                device->shared_bytes_per_block);
     if (result != CUDA_SUCCESS) pxe_driver.cuModuleUnload(function->module);
     return result;
+}
+
+/* A cubin runs on its own generation of GPUs alone, and only under a driver as new as its ptxas. */
+static CUresult load_cubin_or_text(pxe_function *function, const ptxelem_device *device, const char *text)
+{
+    const pxe_image *image = function->image;
+    if (image->cubin && !function->is_override && image->capability / 10 == device->capability / 10) {
+        CUresult result = load_module(function, device, image->cubin);
+        pxe_log(PXE_LOG_INFO, "the cubin of %s for %s gave %s", function->kernel->name, image->target,
+                pxe_result_name(result));
+        if (result == CUDA_SUCCESS) return result;
+    }
+    return load_module(function, device, text);
 }
 
 /* The first image, from `image` on, that the device can run. */
@@ -102,10 +96,10 @@ static ptxelem_status load_best_image(pxe_function *function, const ptxelem_devi
                           device->capability / 10, device->capability % 10, kernel->name, lowest->target);
     }
     for (;;) {
-        char *text = join_lines(kernel, image);
-        if (!text) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
+        char *text = NULL;
+        PXE_TRY(pxe_text_to_load(&text, &function->is_override, kernel, image));
         function->image = image;
-        CUresult result = load_text(function, device, text);
+        CUresult result = load_cubin_or_text(function, device, text);
         image = result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ? next_image(function, device, image + 1) : NULL;
         ptxelem_status status = PTXELEM_OK;
         if (result != CUDA_SUCCESS && !image) {
@@ -150,10 +144,21 @@ ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, con
             return PTXELEM_OK;
         }
     }
-    char path[PATH_SIZE];
-    pxe_image_path(path, sizeof path, kernel, fresh->image);
+    char path[PATH_MAX];
+    pxe_function_path(path, sizeof path, fresh);
     pxe_log(PXE_LOG_INFO, "loaded %s", path);
     *function = fresh;
+    return PTXELEM_OK;
+}
+
+ptxelem_status pxe_unload_modules(pxe_modules *modules)
+{
+    for (size_t i = 0; i < PXE_COUNT(modules->buckets); i++) {
+        for (pxe_function *function; (function = modules->buckets[i]); free(function)) {
+            PXE_TRY(PXE_CUDA(cuModuleUnload, function->module));
+            modules->buckets[i] = function->next;
+        }
+    }
     return PTXELEM_OK;
 }
 

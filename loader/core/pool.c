@@ -24,6 +24,13 @@ static ptxelem_status find_pool(CUmemoryPool *pool, int device)
     return status;
 }
 
+ptxelem_status pxe_pool_release(int device)
+{
+    if (pools[device]) PXE_TRY(PXE_CUDA(cuMemPoolDestroy, pools[device]));
+    pools[device] = NULL;
+    return PTXELEM_OK;
+}
+
 /* Both functions relax this thread's capture mode: otherwise another thread's capture can make pool calls fail. */
 
 ptxelem_status pxe_pool_take(uintptr_t *address, size_t bytes, int device, ptxelem_stream stream)

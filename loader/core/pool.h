@@ -9,4 +9,7 @@ ptxelem_status pxe_pool_take(uintptr_t *address, size_t bytes, int device, ptxel
 /* The memory is free again once the stream's work so far is done. */
 CUresult pxe_pool_give_back(uintptr_t address, ptxelem_stream stream);
 
+/* Destroys the device's pool. What is taken from it stays valid until it is given back. */
+ptxelem_status pxe_pool_release(int device);
+
 #endif

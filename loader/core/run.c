@@ -78,17 +78,17 @@ static ptxelem_status check_launch(const ptxelem_device *device, const pxe_launc
     return PTXELEM_OK;
 }
 
-static void describe(ptxelem_launch *entry, const pxe_launch *launch, const pxe_image *image)
+static void describe(ptxelem_launch *entry, const pxe_launch *launch, const pxe_function *function)
 {
     *entry = (ptxelem_launch){
         .kernel = launch->kernel->name,
-        .target = image->target,
+        .target = function->image->target,
         .grid = {launch->grid[0], at_least_one(launch->grid[1]), at_least_one(launch->grid[2])},
         .threads = launch->kernel->threads,
         .cluster = launch->cluster,
         .shared_bytes = launch->shared_bytes,
     };
-    pxe_image_path(entry->file, sizeof entry->file, launch->kernel, image);
+    pxe_function_path(entry->file, sizeof entry->file, function);
 }
 
 static void keep_first(pass *p, const pxe_launch *launch, const pxe_function *function)
@@ -125,7 +125,7 @@ ptxelem_status pxe_emit(pxe_sink *sink, const pxe_launch *launch)
     }
     if (p->launch_count == 0) keep_first(p, launch, function);
     if (p->plan && p->launch_count < PTXELEM_PLAN_LAUNCHES)
-        describe(&p->plan->launches[p->launch_count], launch, function->image);
+        describe(&p->plan->launches[p->launch_count], launch, function);
     p->launch_count++;
     return PTXELEM_OK;
 }

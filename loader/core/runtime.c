@@ -3,25 +3,11 @@
 
 #include "core/reach.h"
 
-/* Defines the body of a public function: enters a context, does `work`, and leaves. */
-#define RETURN_IN_SCOPE(entering, work)                                                                                \
-    do {                                                                                                               \
-        pxe_scope scope;                                                                                               \
-        ptxelem_status status = (entering);                                                                            \
-        if (status == PTXELEM_OK) {                                                                                    \
-            status = (work);                                                                                           \
-            pxe_leave(&scope);                                                                                         \
-        }                                                                                                              \
-        return pxe_report(__func__ + sizeof "ptxelem", status);                                                        \
-    } while (0)
-
 /* Enters a device that the caller named, for a call that fills in `result`. */
 static ptxelem_status enter_named_device(pxe_scope *scope, int device, const void *result, const char *name)
 {
     PXE_TRY(pxe_require(result, name));
-    if (device < 0)
-        return pxe_fail(PTXELEM_NO_DEVICE, PTXELEM_REASON_NONE, 0, "there is no device %d; expected 0 or more", device);
-    return pxe_enter_device(scope, device);
+    return pxe_enter_named_device(scope, device);
 }
 
 /* Enters the stream's context, for a call that needs `argument`. */
@@ -73,13 +59,13 @@ static ptxelem_status allocate(void **pointer, size_t bytes)
 
 ptxelem_status ptxelem_malloc(void **pointer, size_t bytes, int device)
 {
-    RETURN_IN_SCOPE(enter_named_device(&scope, device, pointer, "pointer"), allocate(pointer, bytes));
+    PXE_RETURN_IN_SCOPE(enter_named_device(&scope, device, pointer, "pointer"), allocate(pointer, bytes));
 }
 
 ptxelem_status ptxelem_free(void *pointer)
 {
     if (!pointer) return PTXELEM_OK;
-    RETURN_IN_SCOPE(enter_near(&scope, NULL, pointer, pointer), PXE_CUDA(cuMemFree_v2, (uintptr_t)pointer));
+    PXE_RETURN_IN_SCOPE(enter_near(&scope, NULL, pointer, pointer), PXE_CUDA(cuMemFree_v2, (uintptr_t)pointer));
 }
 
 static ptxelem_status copy(void *to, const void *from, size_t bytes, ptxelem_stream stream, bool wait)
@@ -94,43 +80,43 @@ static ptxelem_status copy(void *to, const void *from, size_t bytes, ptxelem_str
 
 ptxelem_status ptxelem_memcpy(void *to, const void *from, size_t bytes, ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(enter_near(&scope, stream, to, from), copy(to, from, bytes, stream, true));
+    PXE_RETURN_IN_SCOPE(enter_near(&scope, stream, to, from), copy(to, from, bytes, stream, true));
 }
 
 ptxelem_status ptxelem_memcpy_async(void *to, const void *from, size_t bytes, ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(enter_near(&scope, stream, to, from), copy(to, from, bytes, stream, false));
+    PXE_RETURN_IN_SCOPE(enter_near(&scope, stream, to, from), copy(to, from, bytes, stream, false));
 }
 
 ptxelem_status ptxelem_stream_create(ptxelem_stream *stream, int device)
 {
-    RETURN_IN_SCOPE(enter_named_device(&scope, device, stream, "stream"), PXE_CUDA(cuStreamCreate, stream, 0));
+    PXE_RETURN_IN_SCOPE(enter_named_device(&scope, device, stream, "stream"), PXE_CUDA(cuStreamCreate, stream, 0));
 }
 
 ptxelem_status ptxelem_stream_synchronize(ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(pxe_enter_stream(&scope, stream, PXE_ANY_DEVICE), PXE_CUDA(cuStreamSynchronize, stream));
+    PXE_RETURN_IN_SCOPE(pxe_enter_stream(&scope, stream, PXE_ANY_DEVICE), PXE_CUDA(cuStreamSynchronize, stream));
 }
 
 ptxelem_status ptxelem_stream_wait(ptxelem_stream stream, ptxelem_event event)
 {
-    RETURN_IN_SCOPE(enter_with(&scope, stream, event, "event"), PXE_CUDA(cuStreamWaitEvent, stream, event, 0));
+    PXE_RETURN_IN_SCOPE(enter_with(&scope, stream, event, "event"), PXE_CUDA(cuStreamWaitEvent, stream, event, 0));
 }
 
 ptxelem_status ptxelem_stream_destroy(ptxelem_stream stream)
 {
     if (!stream) return PTXELEM_OK;
-    RETURN_IN_SCOPE(pxe_enter_stream(&scope, stream, PXE_ANY_DEVICE), PXE_CUDA(cuStreamDestroy_v2, stream));
+    PXE_RETURN_IN_SCOPE(pxe_enter_stream(&scope, stream, PXE_ANY_DEVICE), PXE_CUDA(cuStreamDestroy_v2, stream));
 }
 
 ptxelem_status ptxelem_event_create(ptxelem_event *event, int device)
 {
-    RETURN_IN_SCOPE(enter_named_device(&scope, device, event, "event"), PXE_CUDA(cuEventCreate, event, 0));
+    PXE_RETURN_IN_SCOPE(enter_named_device(&scope, device, event, "event"), PXE_CUDA(cuEventCreate, event, 0));
 }
 
 ptxelem_status ptxelem_event_record(ptxelem_event event, ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(enter_with(&scope, stream, event, "event"), PXE_CUDA(cuEventRecord, event, stream));
+    PXE_RETURN_IN_SCOPE(enter_with(&scope, stream, event, "event"), PXE_CUDA(cuEventRecord, event, stream));
 }
 
 /* Events and graphs know their own context, so the calls that take nothing else enter none. */
@@ -162,8 +148,8 @@ ptxelem_status ptxelem_event_destroy(ptxelem_event event)
 
 ptxelem_status ptxelem_capture_begin(ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(enter_with(&scope, stream, stream, "stream"),
-                    PXE_CUDA(cuStreamBeginCapture_v2, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    PXE_RETURN_IN_SCOPE(enter_with(&scope, stream, stream, "stream"),
+                        PXE_CUDA(cuStreamBeginCapture_v2, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
 }
 
 static ptxelem_status finish_capture(ptxelem_graph *graph, ptxelem_stream stream)
@@ -178,12 +164,12 @@ static ptxelem_status finish_capture(ptxelem_graph *graph, ptxelem_stream stream
 
 ptxelem_status ptxelem_capture_end(ptxelem_graph *graph, ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(enter_with(&scope, stream, graph, "graph"), finish_capture(graph, stream));
+    PXE_RETURN_IN_SCOPE(enter_with(&scope, stream, graph, "graph"), finish_capture(graph, stream));
 }
 
 ptxelem_status ptxelem_graph_launch(ptxelem_graph graph, ptxelem_stream stream)
 {
-    RETURN_IN_SCOPE(enter_with(&scope, stream, graph, "graph"), PXE_CUDA(cuGraphLaunch, graph, stream));
+    PXE_RETURN_IN_SCOPE(enter_with(&scope, stream, graph, "graph"), PXE_CUDA(cuGraphLaunch, graph, stream));
 }
 
 ptxelem_status ptxelem_graph_destroy(ptxelem_graph graph)

@@ -1,44 +1,12 @@
 """From an edit to a result, through make, on the GPU or the simulator."""
 
-import shlex
 import shutil
-import sys
+import unittest
 
-from checkout import ONE, ROOT, TWO, CheckoutTest, replace_in, run
-
-PROBE = """
-#include <ptxelem.h>
-#include <stdio.h>
-
-int main(void)
-{
-    float result = 0;
-    ptxelem_tensor y = ptxelem_vector(NULL, PTXELEM_F32, 1, 1), x = ptxelem_real(3);
-    if (ptxelem_malloc(&y.data, sizeof result, 0) || ptxelem_fma(&y, &x, &x, &x, NULL) ||
-        ptxelem_memcpy(&result, y.data, sizeof result, NULL))
-        return puts(ptxelem_last_error()->message), 1;
-    printf("%g", result);
-}
-"""
+from checkout import ONE, TWO, MakeTest, replace_in, run
 
 
-class Make(CheckoutTest):
-    def setUp(self):
-        super().setUp()
-        for folder in ("mk", "include", "loader/core", "loader/tensor", "loader/map"):
-            shutil.copytree(ROOT / folder, self.root / folder)
-        for folder in ("examples", "scripts", "tests"):
-            (self.root / folder).mkdir()
-        shutil.copy(ROOT / "Makefile", self.root)
-        (self.root / "examples/probe.c").write_text(PROBE)
-
-    def make(self, *arguments):
-        return run("make", "CFLAGS=-O0", "SM=80", f"PYTHON={shlex.quote(sys.executable)}", *arguments, cwd=self.root)
-
-    def result(self):
-        self.succeeds(self.make("build/examples/probe"))
-        return run(self.root / "build/examples/probe")
-
+class Make(MakeTest):
     def test_editing_a_constant_changes_the_result(self):
         self.assertEqual(self.result().stdout, "13")
         self.assertEqual(self.make("-s", "build/examples/probe").stdout, "")
@@ -56,6 +24,7 @@ class Make(CheckoutTest):
     def test_bad_variables_are_messages(self):
         self.fails(self.make("SM=75"), "SM has '75', which is not a target")
         self.fails(self.make("test", "SUITES=mpa"), "SUITES has mpa")
+        self.fails(self.make("demo", "EXAMPLE=porbe"), "expected one of: probe")
         self.fails(self.make("clean", "BUILD=."), "expected a folder of its own")
 
     def test_clean_keeps_what_was_fetched_and_edited(self):
@@ -68,3 +37,27 @@ class Make(CheckoutTest):
         (self.root / "build/old").touch()
         self.succeeds(self.make("clean", "build/gen/fma.o"))
         self.assertEqual([(self.root / "build" / name).exists() for name in ("old", "gen/fma.o")], [False, True])
+
+    @unittest.skipUnless(shutil.which("ptxas"), "needs ptxas")
+    def test_cubins_are_embedded_on_request_and_follow_an_edit(self):
+        library, cubin = self.root / "build/libptxelem.a", self.root / "build/gen/cubins/sm_80/map/fma_f32_flat.cubin"
+
+        def with_cubins():
+            listing = self.succeeds(run(self.root / "build/ptxelem-info", "list")).stdout
+            return [line.split()[2] for line in listing.splitlines() if "+cubin" in line]
+
+        self.succeeds(self.make("AOT=1"))
+        self.assertEqual(len(with_cubins()), 4)
+        first = cubin.read_bytes()
+        self.assertIn(first, library.read_bytes())
+
+        replace_in(self.file, ONE, TWO)
+        self.succeeds(self.make("AOT=*_flat"))
+        self.assertEqual(with_cubins(), ["fma_f32_flat"])
+        self.assertNotIn(first, library.read_bytes())
+        self.assertIn(cubin.read_bytes(), library.read_bytes())
+        self.assertEqual(self.result("AOT=*_flat").stdout, "14")
+
+        self.fails(self.make("AOT=yes"), "AOT has 'yes', which matches no family or kernel")
+        self.assertIn("there is no absent", self.succeeds(self.make("AOT=1", "PTXAS=absent")).stderr)
+        self.assertEqual(with_cubins(), [])

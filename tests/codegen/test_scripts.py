@@ -69,9 +69,9 @@ class Scripts(FolderTest):
         for name in ("libptxelem.a", "libptxelem.so"):
             (self.root / name).touch()
 
-        def check(kernels, demo_bytes):
+        def check(kernels, example_bytes):
             (self.root / "files").write_text("ptx/sm_80/map/k.ptx\n" * kernels)
-            (self.root / "examples/demo").write_bytes(bytes(demo_bytes))
+            (self.root / "examples/addcmul").write_bytes(bytes(example_bytes))
             return python("-m", "scripts.check_sizes", self.root / "files", self.root)
 
         self.succeeds(check(3000, 999_999))

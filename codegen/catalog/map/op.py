@@ -82,7 +82,7 @@ class Operand:
         """The registers that hold the vector's elements for arithmetic."""
         if self.is_scalar:
             return [Value(f"%{self.name}", self.dtype)]
-        return [Value(f"%{self.name}_{lane}", self.dtype) for lane in range(self.lanes)]
+        return [Value(f"%{self.name}_{lane}", self.dtype, lane) for lane in range(self.lanes)]
 
 
 @dataclass(frozen=True)

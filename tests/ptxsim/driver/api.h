@@ -13,7 +13,6 @@
     X(cuCtxCreate_v2, CUcontext *, unsigned, CUdevice) \
     X(cuCtxDestroy_v2, CUcontext) \
     X(cuCtxSetCurrent, CUcontext) \
-    X(cuCtxSynchronize, void) \
     X(cuCtxEnablePeerAccess, CUcontext, unsigned) \
     X(cuMemAllocManaged, CUdeviceptr *, size_t, unsigned) \
     X(cuMemHostAlloc, void **, size_t, unsigned) \

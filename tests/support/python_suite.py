@@ -1,16 +1,14 @@
-"""Tests of the generator and the build. `make test SUITES=codegen` runs them; CK_RUN_CASE picks by name."""
+"""Runs the test_*.py files of the folder that it is given. CK_RUN_CASE picks a test by name."""
 
 import os
 import sys
 import unittest
-from pathlib import Path
 
 loader = unittest.TestLoader()
 if only := os.environ.get("CK_RUN_CASE"):
     loader.testNamePatterns = [f"*.test_{only}"]
-here = Path(__file__).parent
 result = unittest.TestResult()
-loader.discover(str(here), top_level_dir=str(here)).run(result)
+loader.discover(sys.argv[1]).run(result)
 
 problems = result.failures + result.errors
 for test, trace in problems:
