@@ -8,7 +8,7 @@
 
 #include "options.h"
 
-/* y += alpha*x. A NULL alpha is 1. If alpha is 0, y stays as it is whatever x holds. */
+/* y += alpha*x. A NULL alpha is 1. If alpha is 0, x is not read. */
 PTXELEM_API ptxelem_status ptxelem_axpy(const ptxelem_tensor *y, const ptxelem_tensor *alpha, const ptxelem_tensor *x,
                                         const ptxelem_options *options);
 /* x *= alpha. A complex x takes a real or a complex alpha. */

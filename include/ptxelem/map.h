@@ -71,7 +71,7 @@ PTXELEM_API ptxelem_status ptxelem_cast(const ptxelem_tensor *y, const ptxelem_t
 /* y = alpha*x */
 PTXELEM_API ptxelem_status ptxelem_scale(const ptxelem_tensor *y, const ptxelem_tensor *x, const ptxelem_tensor *alpha,
                                          const ptxelem_options *options);
-/* y += alpha*x. With an alpha of 0, what x holds does not matter. */
+/* y += alpha*x. With an alpha of 0, x is not read. */
 PTXELEM_API ptxelem_status ptxelem_add_scaled(const ptxelem_tensor *y, const ptxelem_tensor *x,
                                               const ptxelem_tensor *alpha, const ptxelem_options *options);
 /* y = alpha*x + beta*y. With a beta of 0, what y held does not matter. */

@@ -93,10 +93,10 @@ static ptxelem_status check_outputs(pxe_operand *operands, const pxe_ctc_problem
     return PTXELEM_OK;
 }
 
-/* In bytes. An axis that is absent or has one element has a step of 0. */
+/* In bytes. An axis that is absent or has one element has a step of 0. An empty tensor's may wrap, and is not used. */
 static int64_t step_of(const ptxelem_tensor *x, int axis)
 {
-    return axis < 0 || x->shape[axis] <= 1 ? 0 : x->strides[axis] * pxe_dtypes[x->dtype].size;
+    return axis < 0 || x->shape[axis] <= 1 ? 0 : (int64_t)((uint64_t)x->strides[axis] * pxe_dtypes[x->dtype].size);
 }
 
 static pxe_ctc_scores scores_of(const ptxelem_tensor *x)

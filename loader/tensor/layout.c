@@ -20,7 +20,10 @@ void pxe_layout_add(pxe_layout *layout, const ptxelem_tensor *x)
     bool in_memory = x && x->kind == PTXELEM_MEMORY;
     operand->address = in_memory ? (uintptr_t)x->data : 0;
     operand->size = in_memory ? pxe_dtypes[x->dtype].size : 0;
-    for (int axis = 0, from = in_memory ? x->rank - 1 : -1; axis < layout->rank; axis++, from--)
+    int from = in_memory ? x->rank - 1 : -1;
+    for (int axis = 0; axis <= from; axis++)
+        if (x->shape[axis] == 0) from = -1; /* no check has looked at its strides */
+    for (int axis = 0; axis < layout->rank; axis++, from--)
         operand->strides[axis] = from >= 0 && x->shape[from] != 1 ? x->strides[from] : 0;
 }
 

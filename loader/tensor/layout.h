@@ -27,7 +27,7 @@ typedef struct {
 /* Starts a layout with the shape of a checked tensor that is not empty, and no operands. */
 void pxe_layout_start(pxe_layout *layout, const ptxelem_tensor *shape);
 
-/* Adds a tensor that broadcasts to that shape. NULL and immediates get strides of 0. */
+/* Adds a tensor that broadcasts to that shape. NULL, immediates and empty tensors get strides of 0. */
 void pxe_layout_add(pxe_layout *layout, const ptxelem_tensor *x);
 
 /* Drops extent-1 axes, makes the leader's strides positive and ascending, and merges the axes that are one run in

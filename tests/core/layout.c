@@ -132,6 +132,15 @@ static ptxelem_status add_piece(const pxe_layout *piece, void *context)
     return PTXELEM_OK;
 }
 
+TEST(the_strides_of_an_empty_tensor_are_not_used)
+{
+    ptxelem_tensor x = ptxelem_strided(NULL, PTXELEM_F64, 2, (int64_t[]){3, 0}, (int64_t[]){INT64_MIN, INT64_MAX});
+    pxe_layout layout;
+    pxe_layout_start(&layout, &x);
+    pxe_layout_add(&layout, &x);
+    ck_assert(layout.operands[0].strides[0] == 0 && layout.operands[0].strides[1] == 0);
+}
+
 TEST(splitting_covers_every_index_once_within_32_bits)
 {
     int over_the_limit = 0;
