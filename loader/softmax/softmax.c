@@ -38,11 +38,9 @@ static ptxelem_status check_scale(pxe_softmax_problem *problem, pxe_operand *ope
 {
     const pxe_softmax_cell *cell = problem->cell;
     ptxelem_dtype own = cell->input_type == PTXELEM_F32 ? cell->output_type : cell->input_type;
-    uint64_t value[2];
-    PXE_TRY(pxe_check_scalar(value, &problem->scale.size, operand,
-                             &(pxe_scalar_types){cell->accumulator, own, PTXELEM_F32}, options));
-    problem->scale.value = value[0];
-    return PTXELEM_OK;
+    problem->scale.conjugate = 0;
+    return pxe_check_scalar(problem->scale.value, &problem->scale.size, operand,
+                            &(pxe_scalar_types){cell->accumulator, own, PTXELEM_F32}, options);
 }
 
 void pxe_softmax_lay_out(pxe_softmax_call *call)

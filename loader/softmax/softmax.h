@@ -36,7 +36,7 @@ typedef struct {
  * the outputs, the inputs, and then any that have one element for each row. */
 typedef struct {
     const pxe_softmax_cell *cell;
-    pxe_softmax_scale scale;
+    pxe_level2_scalar scale;
     int output_count, tensor_count; /* the second counts outputs and inputs */
     bool maps;                      /* false if the outputs only stand in for ones that are not wanted */
     pxe_layout kept, reduced;

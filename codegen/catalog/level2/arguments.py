@@ -1,16 +1,8 @@
 """The arguments of the level 2 kernels: what loader/level2 fills in and templates/level2 reads."""
 
-from ...signature import DIVISOR, S32, S64, U32, U64, Array, Field, Record
+from ...signature import DIVISOR, S32, S64, U32, U64, Field, Record
 from ..reduce.offsets import NUMBERING, PLACEMENT
-
-SCALAR = Record(
-    "pxe_level2_scalar",
-    (
-        Field("value", Array(U64, 2), "an address, or the bits of an immediate in the type of the arithmetic"),
-        Field("size", U32, "bytes at that address, or 0 for an immediate"),
-        Field("conjugate", U32),
-    ),
-)
+from ..softmax.arguments import SCALAR as SCALAR
 
 MATRIX = Record(
     "pxe_level2_matrix",

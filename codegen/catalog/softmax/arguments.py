@@ -6,11 +6,12 @@ from ..reduce.offsets import NUMBERING, PLACEMENT
 MAX_TENSORS = 6
 MAX_OPERANDS = MAX_TENSORS + 3  # some have one element for each row
 
-SCALE = Record(
-    "pxe_softmax_scale",
+SCALAR = Record(
+    "pxe_level2_scalar",
     (
-        Field("value", U64, "an address, or the bits of an immediate in the type of the arithmetic"),
+        Field("value", Array(U64, 2), "an address, or the bits of an immediate in the type of the arithmetic"),
         Field("size", U32, "bytes at that address, or 0 for an immediate"),
+        Field("conjugate", U32),
     ),
 )
 
@@ -56,7 +57,7 @@ SPAN = Record(
 ARGUMENTS = Record(
     "pxe_softmax_arguments",
     (
-        Field("scale", SCALE, "what multiplies the logits"),
+        Field("scale", SCALAR, "what multiplies the logits"),
         Field("team", TEAM, "how threads are dealt out"),
         Field("states_in", STATES, "if any, these are merged in place of reducing the elements"),
         Field("states_out", STATES, "if any, each part's state goes here and nothing is mapped"),
