@@ -6,7 +6,7 @@ from ...dtypes import COMPLEXES, F32, F64, FP8S, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
-from . import tiles
+from . import small, tiles
 from .arguments import CONVERSION, GROUP, LAUNCH, PROBLEM, Role
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
@@ -20,7 +20,7 @@ PIECE_RUN = 64  # elements of one piece that lie together
 
 def variants() -> list[Variant]:
     """Of the grouped kernels, the first that suits a problem is taken."""
-    return [*tiles.variants()]
+    return [*tiles.variants(), *small.variants()]
 
 
 def _merge(dtype: DType) -> Kernel:
