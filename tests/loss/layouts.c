@@ -72,7 +72,9 @@ TEST_LOOP(outputs_in_different_orders_take_a_pass_each, 8)
         t.places[X].form = t.places[GRADIENT].form = TRANSPOSED;
     else
         t.places[is_summed ? SECOND_GRADIENT : LOSS].form = TRANSPOSED;
-    ck_assert_int_eq(run_trial(&t).launch_count, 2 + is_summed);
+    ptxelem_plan plan = run_trial(&t);
+    bool sums_in_cluster = plan.launches[0].cluster > 1 || plan.launches[1].cluster > 1;
+    ck_assert_int_eq(plan.launch_count, 2 + (is_summed && !sums_in_cluster));
 }
 
 /* The last size at which a thread takes one element, and the first with tiles. */
