@@ -1,9 +1,9 @@
 /* What a plan says, and calls that a recipe cannot describe. */
 #include <string.h>
 
-#include "trial.h"
+#include "variants.h"
 
-static const ptxelem_dtype types[] = {PTXELEM_BF16, PTXELEM_E4M3, PTXELEM_F32, PTXELEM_F64, PTXELEM_C64};
+static const ptxelem_dtype types[] = {PTXELEM_BF16, PTXELEM_F32, PTXELEM_F64, PTXELEM_C64, PTXELEM_E4M3};
 
 TEST_LOOP(a_plan_describes_the_call_and_writes_nothing, COUNT(types))
 {
@@ -30,7 +30,8 @@ TEST_LOOP(a_plan_describes_the_call_and_writes_nothing, COUNT(types))
     trial_free(&t);
 }
 
-TEST_LOOP(a_large_f32_product_takes_the_mode_asked_for, PTXELEM_MATH_MAX_PERFORMANCE + 1)
+TEST_LOOP_IF(a_large_f32_product_takes_the_mode_asked_for, PTXELEM_MATH_MAX_PERFORMANCE + 1, has_piece_kernels(),
+             NO_PIECE_KERNELS)
 {
     recipe r = plain(PTXELEM_F32, 4096, 4096, 4096);
     r.math = (ptxelem_math)_i;
@@ -39,7 +40,8 @@ TEST_LOOP(a_large_f32_product_takes_the_mode_asked_for, PTXELEM_MATH_MAX_PERFORM
     ck_assert_int_eq(plan.math, _i);
 }
 
-TEST_LOOP(small_products_need_no_workspace, COUNT(types))
+/* But for FP8, which may have to be widened. */
+TEST_LOOP(small_products_need_no_workspace, COUNT(types) - 1)
 {
     recipe r = plain(types[_i], 33, 17, 65);
     r.of[LEFT].spacing = r.of[RIGHT].spacing = SKEWED;

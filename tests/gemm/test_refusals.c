@@ -77,8 +77,6 @@ TEST_LOOP(every_operand_is_checked, ROLES)
     if (_i <= RIGHT) REFUSED_AFTER(VIEW(_i) = ptxelem_real(1), INVALID_PROBLEM, INVALID_ARGUMENT, "immediate");
     if (_i != OUT) REFUSED_AFTER(VIEW(_i).data = (float *)VIEW(OUT).data + 1, INVALID_PROBLEM, OVERLAP, name);
     if (_i > BEFORE) REFUSED_AFTER(VIEW(_i).data = (float *)VIEW(BEFORE).data + 1, INVALID_PROBLEM, OVERLAP, name);
-    REFUSED_AFTER(options.workspace = (void *)((uintptr_t)VIEW(_i).data & ~(uintptr_t)15);
-                  options.workspace_bytes = 16, INVALID_PROBLEM, OVERLAP, "workspace");
     finish(&t);
 }
 
@@ -195,20 +193,24 @@ TEST(settings_are_checked)
     finish(&t);
 }
 
-TEST(too_little_workspace_is_refused)
+TEST(the_workspace_is_checked)
 {
-    recipe r = plain(PTXELEM_F32, M, N, 256);
+    recipe r = everything(PTXELEM_F32);
+    r.k = 256;
     r.force.splits = 4;
     trial t = start(r);
     ptxelem_plan plan;
     void *workspace;
     OK(trial_call(&t, &(ptxelem_options){.plan_only = &plan}));
     ck_assert_uint_gt(plan.minimum_workspace, 0);
-    OK(ptxelem_malloc(&workspace, plan.minimum_workspace, 0));
+    OK(ptxelem_malloc(&workspace, plan.minimum_workspace + t.products->x[RIGHT].bytes, 0));
     REFUSED_AFTER(options.no_allocate = 1, WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL, "the workspace has 0 bytes");
     REFUSED_AFTER(options.workspace = workspace; options.workspace_bytes = plan.minimum_workspace - 1,
                                                  WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL, "workspace");
     require_values((int64_t)plan.minimum_workspace - 1, (int64_t)plan.minimum_workspace);
+    for (role which = 0; which < ROLES; which++)
+        REFUSED_AFTER(options.workspace = VIEW(which).data = workspace;
+                      options.workspace_bytes = plan.minimum_workspace, INVALID_PROBLEM, OVERLAP, role_names[which]);
     OK(ptxelem_free(workspace));
     finish(&t);
 }

@@ -6,9 +6,10 @@ static const struct {
     data data;
     int a_exponent, b_exponent;
 } families[] = {
-    {"uniform", UNIFORM, 0, 0},       {"positive", POSITIVE, 0, 0},   {"wide", WIDE, 0, 0},
-    {"huge a", POSITIVE, 127, -100},  {"tiny b", UNIFORM, 100, -120}, {"subnormal a", UNIFORM, -132, 100},
-    {"tiny sums", UNIFORM, -60, -60}, {"special", SPECIAL, 0, 0},
+    {"uniform", UNIFORM, 0, 0},       {"positive", POSITIVE, 0, 0},      {"wide", WIDE, 0, 0},
+    {"huge a", POSITIVE, 127, -100},  {"tiny b", UNIFORM, 100, -120},    {"subnormal a", UNIFORM, -132, 100},
+    {"tiny sums", UNIFORM, -60, -60}, {"wide and tiny", WIDE, -43, -43}, {"wide and huge", WIDE, 27, 27},
+    {"special", SPECIAL, 0, 0},
 };
 static const int64_t depths[] = {1, 7, FEWEST_PIECE_TERMS, 200, 1000, 16384};
 
@@ -29,7 +30,7 @@ static int all_sides(recipe *sides, recipe r)
     return count;
 }
 
-TEST_LOOP(tensor_core_error_is_within_twice_the_default, COUNT(families))
+TEST_LOOP_IF(tensor_core_error_is_within_twice_the_default, COUNT(families), has_piece_kernels(), NO_PIECE_KERNELS)
 {
     for (int depth = 0; depth < trials(COUNT(depths), 4); depth++) {
         recipe r = plain(PTXELEM_F32, trials(64, 24), trials(64, 24), depths[depth]), sides[MAX_SIDES];
@@ -39,6 +40,7 @@ TEST_LOOP(tensor_core_error_is_within_twice_the_default, COUNT(families))
         r.of[RIGHT].arrangement = BY_COLUMNS;
         outcome errors[MAX_SIDES];
         int count = all_sides(sides, r);
+        ck_assert(count > 2 || r.k < FEWEST_PIECE_TERMS);
         ck_assert_int_eq(try_all(sides, count, errors), count);
         for (int i = 1; i < count; i++)
             ck_assert_msg(errors[i].worst <= 2 * errors->worst &&

@@ -74,15 +74,16 @@ TEST(f32_inputs_are_not_narrowed_by_default)
 }
 
 /* A column of values times 1, through the epilogue. */
-static void pass_through(recipe r, const long double *values, const long double *wanted)
+static void pass_through(recipe r, int count, const long double *values, const long double *wanted)
 {
     trial t;
+    r.m = count;
     r.data = SPECIAL;
     trial_make(&t, &r);
-    for (int64_t i = 0; i < r.m; i++) set(&t.products->x[LEFT], (position){.on[ROW] = i}, values[i]);
+    for (int i = 0; i < count; i++) set(&t.products->x[LEFT], (position){.on[ROW] = i}, values[i]);
     set_all(&t, RIGHT, 1);
     try_trial(&t);
-    for (int64_t i = 0; i < r.m; i++) {
+    for (int i = 0; i < count; i++) {
         long double got = result(&t, OUT, i, 0);
         ck_assert_msg(got == wanted[i] || (isnan(got) && isnan(wanted[i])), "%Lg gave %Lg; expected %Lg", values[i],
                       got, wanted[i]);
@@ -92,25 +93,25 @@ static void pass_through(recipe r, const long double *values, const long double 
 
 TEST_LOOP(fp8_outputs_saturate_but_show_infinity, 2)
 {
-    recipe r = plain(_i ? PTXELEM_F16 : PTXELEM_F32, 5, 1, 1);
+    recipe r = plain(_i ? PTXELEM_F16 : PTXELEM_F32, 1, 1, 1);
     r.of[OUT].dtype = PTXELEM_E4M3;
-    pass_through(r, (long double[]){464, 465, -2000, INFINITY, NAN}, (long double[]){448, 448, -448, NAN, NAN});
+    pass_through(r, 5, (long double[]){464, 465, -2000, INFINITY, NAN}, (long double[]){448, 448, -448, NAN, NAN});
     r.of[OUT].dtype = PTXELEM_E5M2;
-    pass_through(r, (long double[]){57344, 65504, -65504, -INFINITY, NAN},
+    pass_through(r, 5, (long double[]){57344, 65504, -65504, -INFINITY, NAN},
                  (long double[]){57344, 57344, -57344, -INFINITY, NAN});
 }
 
 TEST_LOOP(relu_keeps_nan, 4)
 {
-    recipe r = plain(types[_i], 4, 1, 1);
+    recipe r = plain(types[_i], 1, 1, 1);
     r.activation = PTXELEM_RELU;
-    pass_through(r, (long double[]){NAN, -3, 7, -INFINITY}, (long double[]){NAN, 0, 7, 0});
+    pass_through(r, 4, (long double[]){NAN, -3, 7, -INFINITY}, (long double[]){NAN, 0, 7, 0});
 }
 
 TEST_LOOP(subnormals_are_kept, 6)
 {
     long double least = test_ulp(types[_i], 0), values[] = {least, -3 * least};
-    pass_through(plain(types[_i], 2, 1, 1), values, values);
+    pass_through(plain(types[_i], 1, 1, 1), 2, values, values);
 }
 
 TEST_LOOP(a_batch_may_exceed_the_grid, 3)

@@ -110,7 +110,7 @@ TEST_LOOP(every_variant_is_right_around_its_tile, runnable_count())
 {
     const pxe_gemm_variant *v = runnable(_i);
     const char *asked = getenv("GEMM_TRIALS");
-    int wanted = asked ? (int)strtol(asked, NULL, 10) : trials(32, 2), count = 0;
+    int wanted = asked ? (int)strtol(asked, NULL, 10) : trials(32, 4), count = 0;
     recipe *recipes = calloc((size_t)wanted + 2, sizeof *recipes);
     test_seed((uint64_t)(v - pxe_gemm_variants));
 

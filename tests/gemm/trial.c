@@ -101,7 +101,7 @@ ptxelem_status trial_call(trial *t, const ptxelem_options *options)
     const operand *x = t->products->x;
     ptxelem_gemm_arrays arrays = {x[OUT].array, (const void **)x[LEFT].array, (const void **)x[RIGHT].array,
                                   (const void **)x[ADDEND].array};
-    ptxelem_gemm_problem *p = malloc((size_t)t->count * sizeof *p);
+    ptxelem_gemm_problem *p = calloc((size_t)t->count, sizeof *p);
     for (int i = 0; i < t->count; i++) p[i] = problem_of(&t->products[i]);
     int64_t count = r->is_indirect ? r->batch[INNER] : t->count;
     ptxelem_status status;

@@ -153,7 +153,7 @@ bool trial_run(trial *t);
 void trial_free(trial *t);
 
 /* The status of a plan for the recipe, with no memory behind it. */
-ptxelem_status plan_recipe(ptxelem_plan *plan, const recipe *r);
+ptxelem_status plan_recipe(ptxelem_plan *result, const recipe *r);
 
 /* ---- reference.c ---- */
 

@@ -60,3 +60,10 @@ int unrunnable_count(void)
 }
 
 const pxe_gemm_variant *runnable(int index) { return chosen[index]; }
+
+bool has_piece_kernels(void)
+{
+    for (int i = 0; i < runnable_count(); i++)
+        if (chosen[i]->math == PTXELEM_MATH_TENSOR_CORE) return true;
+    return false;
+}

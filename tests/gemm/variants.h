@@ -12,6 +12,10 @@ int runnable_count(void);
 int unrunnable_count(void);
 const pxe_gemm_variant *runnable(int index);
 
+/* Whether one of them is for the TENSOR_CORE mode. */
+bool has_piece_kernels(void);
+#define NO_PIECE_KERNELS "no kernel here is for the TENSOR_CORE mode"
+
 /* d = a*b on that variant, with a and b in the orders that it reads. */
 recipe forced(const pxe_gemm_variant *v, int64_t m, int64_t n, int64_t k);
 
