@@ -20,7 +20,7 @@ jinja2)
     ;;
 netlib)
     packages="libblas-test libblas3 libgfortran5 libquadmath0"
-    wanted="lib/*/blas/x?cblat[12] lib/*/blas/?in2 lib/*/blas/libblas.so.3 lib/*/libgfortran.so.5 lib/*/libquadmath.so.0"
+    wanted="lib/*/blas/x?cblat[123] lib/*/blas/?in[23] lib/*/blas/libblas.so.3 lib/*/libgfortran.so.5 lib/*/libquadmath.so.0"
     ;;
 *)
     echo "error: cannot fetch '$name'; expected check, dlpack, jinja2 or netlib" >&2

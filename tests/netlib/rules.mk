@@ -1,9 +1,9 @@
 # netlib's testers are the machine's own if it has them, and are otherwise unpacked into DEPS with their libraries.
 
-NETLIB := $(patsubst %/,%,$(dir $(firstword $(wildcard /usr/lib/*/blas/xscblat2))))
+NETLIB := $(patsubst %/,%,$(dir $(firstword $(wildcard /usr/lib/*/blas/xscblat3))))
 ifeq ($(NETLIB),)
 NETLIB := $(DEPS)/netlib
-$(NETLIB)/xscblat2:
+$(NETLIB)/xscblat3:
 	@scripts/fetch-dependency.sh netlib $(NETLIB)
 endif
 
@@ -16,4 +16,4 @@ $(SHIM): $(wildcard tests/netlib/shim/*) $(BUILD)/libptxelem.a
 	@$(CC) $(C_DIALECT) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -Itests -shared -fPIC -Wl,--no-undefined \
 		$(filter-out %.h,$^) $(SYSTEM_LIBS) -o $@
 
-$(BUILD)/tests/netlib: | $(SHIM) $(NETLIB)/xscblat2
+$(BUILD)/tests/netlib: | $(SHIM) $(NETLIB)/xscblat3

@@ -26,18 +26,32 @@ static const tester testers[] = {
     {'d', 2, {"dgemv", "dsymv", "dtrmv", "dtrsv", "dger", "dsyr", "dsyr2"}},
     {'c', 2, {"cgemv"}},
     {'z', 2, {"zgemv"}},
+    {'s', 3, {"sgemm"}},
+    {'d', 3, {"dgemm"}},
+    {'c', 3, {"cgemm"}},
+    {'z', 3, {"zgemm"}},
 };
 
-/* Edits to a level-2 tester's own input. Error exits would test only the shim. */
-#define OUR_ROUTINES "-e '/ERROR EXITS/s/^T/F/' -e '/^cblas_/{/^cblas_(.gemv|[sd](symv|tr.v|ger|syr2?)) /!s/ T / F /}'"
-#define FEWER_SIZES "-e '/NUMBER OF VALUES OF N/{s/^[0-9]+/3/;n;s/.*/0 2 9/}'"
+/* Edits to a tester's own input. Level 3 takes sizes up to 65. */
+#define SIZES(count, values) "-e '/NUMBER OF VALUES OF N/{s/^[0-9]+/" #count "/;n;s/.*/" values "/}' "
+#define LAST_ALPHA_ONLY "-e '/NUMBER OF VALUES OF ALPHA/{s/^3/1/;n;s/^\\S+ \\S+ //}' "
+static const char *const all_sizes[] = {[2] = "", [3] = SIZES(6, "0 1 2 9 31 65")};
+static const char *const few_sizes[] = {[2] = SIZES(3, "0 2 9"), [3] = SIZES(2, "2 9") LAST_ALPHA_ONLY};
+
+/* A command that prints the input for our routines alone. Error exits would test only the shim. */
+static void edit_input(char *command, const tester *t, bool quick)
+{
+    int length = snprintf(command, TEXT_BYTES, "sed -E %s -e '/ERROR EXITS/s/^T/F/' -e '/^cblas_/s/ T / F /'",
+                          (quick ? few_sizes : all_sizes)[t->level]);
+    for (const char *const *routine = t->routines; *routine; routine++)
+        length += snprintf(command + length, (size_t)(TEXT_BYTES - length), " -e '/^cblas_%s /s/ F / T /'", *routine);
+    snprintf(command + length, (size_t)(TEXT_BYTES - length), " %s/%cin%d", NETLIB_FOLDER, t->type, t->level);
+}
 
 static FILE *start(const tester *t, const char *variables, bool quick)
 {
     char input[TEXT_BYTES] = "true", command[2 * TEXT_BYTES];
-    if (t->level == 2)
-        snprintf(input, sizeof input, "sed -E %s %s %s/%cin2", OUR_ROUTINES, quick ? FEWER_SIZES : "", NETLIB_FOLDER,
-                 t->type);
+    if (t->level > 1) edit_input(input, t, quick);
     snprintf(command, sizeof command,
              "%s | LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=%s SHIM_COUNTS_CALLS=1 %s "
              "%s/x%ccblat%d 2>&1",
@@ -77,7 +91,7 @@ static long number_after(const char *output, const char *format, const char *rou
     return digits ? strtol(digits, NULL, 10) : 0;
 }
 
-/* The calls that a level-2 tester says passed, or 0 unless both layouts did. */
+/* The calls that a tester of level 2 or 3 says passed, or 0 unless both layouts did. */
 static long calls_passed(const char *output, const char *routine)
 {
     long calls = 0;
@@ -92,7 +106,7 @@ static long calls_passed(const char *output, const char *routine)
 
 static bool passed(const tester *t, const char *output, const char *routine)
 {
-    return t->level == 2 ? calls_passed(output, routine) > 0 : after(output, "cblas_%s ----- pass", routine) != NULL;
+    return t->level > 1 ? calls_passed(output, routine) > 0 : after(output, "cblas_%s ----- pass", routine) != NULL;
 }
 
 static long calls_to_the_shim(const char *output, const char *routine)
@@ -117,7 +131,7 @@ TEST_LOOP(every_routine_passes, COUNT(testers))
         ck_assert_msg(passed(t, output, *routine), "%s did not pass: %.3000s", *routine, output);
         long calls = calls_to_the_shim(output, *routine);
         ck_assert_msg(calls > 0, "%s never reached the shim", *routine);
-        if (t->level == 2) ck_assert_int_eq(calls, calls_passed(output, *routine));
+        if (t->level > 1) ck_assert_int_eq(calls, calls_passed(output, *routine));
         total += calls;
     }
     printf("x%ccblat%d: %ld calls passed\n", t->type, t->level, total);

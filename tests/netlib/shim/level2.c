@@ -1,28 +1,8 @@
 /* CBLAS level 2 on ptxelem. */
-#include "netlib/shim/stage.h"
+#include "netlib/shim/matrices.h"
 
-enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111, UPPER = 121, UNIT = 132 };
-
-typedef const ptxelem_tensor *tensor;
 typedef ptxelem_status product(tensor, tensor, tensor, tensor, tensor, const ptxelem_options *);
 typedef ptxelem_status in_place(tensor, tensor, const ptxelem_options *);
-
-static ptxelem_tensor general(ptxelem_dtype dtype, int order, int m, int n, const void *a, int lda)
-{
-    return ptxelem_matrix(a, dtype, m, n, lda, order == ROW_MAJOR ? PTXELEM_ROW_MAJOR : PTXELEM_COLUMN_MAJOR);
-}
-
-static ptxelem_tensor triangle(ptxelem_dtype dtype, int order, int uplo, int n, const void *a, int lda)
-{
-    ptxelem_tensor view = general(dtype, order, n, n, a, lda);
-    view.fill = uplo == UPPER ? PTXELEM_UPPER : PTXELEM_LOWER;
-    return view;
-}
-
-static ptxelem_tensor transposed(ptxelem_tensor a, int trans)
-{
-    return ptxelem_transpose(&a, (ptxelem_transposition)(trans - NO_TRANSPOSE));
-}
 
 static void multiply(product *routine, ptxelem_tensor a, const void *alpha, const void *x, int incx, const void *beta,
                      void *y, int incy)
