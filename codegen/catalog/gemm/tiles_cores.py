@@ -86,8 +86,7 @@ class FmaCore(Core):
         return None
 
     def copying_slices(self, slices: int) -> range:
-        """Just one, because each turn from loads to copies costs issue slots."""
-        return range(slices // 4, slices // 4 + 1)
+        return range(slices * 3 // 4)
 
     @property
     def width(self) -> int:

@@ -29,7 +29,7 @@ class Swizzle:
     bits: int
 
     def of(self, line: int) -> int:
-        return (line >> self.line_bit) % 2**self.bits << self.byte_bit
+        return ((line >> self.line_bit) % (1 << self.bits)) << self.byte_bit
 
 
 @dataclass(frozen=True)
