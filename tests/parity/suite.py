@@ -13,7 +13,7 @@ from scripts.bench.operations import OPERATIONS
 from scripts.bench.workers import CORES, Failure, gpu_name, run_each
 
 HEADERS = Path(__file__).parents[2] / "include" / "ptxelem"
-DISPATCHERS = {"reduce"}  # these only call other operations
+DISPATCHERS = {"reduce", "custom"}  # these only call other operations, or a user's own
 SHOWN_PER_OPERATION = 2
 
 

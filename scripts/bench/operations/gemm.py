@@ -86,7 +86,7 @@ def reference(given: Named, params: Params) -> list[Expected]:
     before = Expected(value, slack=slack)
     d = Expected(ACTIVATE[activation](value), 1, GELU_SLOPE * slack) if activation != "none" else before
     if scale is not None:
-        d = Expected(d.value * scale, d.ulps, d.slack * scale)
+        d = Expected(d.value * scale, d.ulps, d.slack * abs(scale))
 
     def saturated(expected: Expected, y: torch.Tensor | None) -> Expected:
         if y is None or y.element_size() > 1:

@@ -122,7 +122,7 @@ def draw_extras(draw: Draw, dtype: str, operands: Operands) -> tuple[Operands, S
     """The rest of what the API takes."""
     d, b = operands["d"], operands["b"]
     assert isinstance(d, View) and isinstance(b, View)
-    (m, n), real, extras = d.shape[-2:], summed_in(PARTS.get(dtype, dtype)), dict(operands)
+    (m, n), extras = d.shape[-2:], dict(operands)
     addends = NARROW if summed_in(dtype) == "f32" else (dtype,)
     outputs = NARROW + FP8 if summed_in(dtype) == "f32" else (dtype,)
     if dtype in FP8:
@@ -137,8 +137,10 @@ def draw_extras(draw: Draw, dtype: str, operands: Operands) -> tuple[Operands, S
         extras["before"] = replace(d, dtype=draw.rng.choice(outputs))
     for name, shape in {"a_scale": (m, 1), "b_scale": (1, n), "d_scale": ()}.items():
         if draw.chance(0.25):
-            vector = replace(View.dense(real, *shape), domain=uniform(0.5, 2))
-            extras[name] = vector if draw.chance(0.5) else draw.scalar(real, 0.5, 2)
+            vector = replace(View.dense(summed_in(dtype), *shape), domain=uniform(0.5, 2))
+            extras[name] = (
+                vector if draw.chance(0.5) and dtype not in COMPLEX else draw.scalar(summed_in(dtype), 0.5, 2)
+            )
     activation = draw.rng.choice(ACTIVATIONS) if dtype not in COMPLEX and draw.chance(0.5) else "none"
     return extras, {"activation": activation, "portable": draw.chance(0.25)}
 
