@@ -104,5 +104,5 @@ clean:
 	$(if $(MAKE_RESTARTS),@:,rm -rf $(filter-out $(DEPS),$(wildcard $(BUILD)/*)))
 
 -include $(OBJECTS:.o=.d)
-include mk/examples.mk mk/test.mk mk/package.mk mk/lint.mk
+include mk/examples.mk mk/test.mk mk/package.mk mk/docs.mk mk/lint.mk
 -include scripts/bench/rules.mk

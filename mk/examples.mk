@@ -1,6 +1,6 @@
 # An example is built as a user's program would be: from the public headers and the static library alone.
 
-EXAMPLE ?= addcmul
+EXAMPLE ?= classifier
 EXAMPLE_NAMES := $(basename $(notdir $(wildcard examples/*.c)))
 EXAMPLES := $(EXAMPLE_NAMES:%=$(BUILD)/examples/%)
 

@@ -1,6 +1,6 @@
 /* What the library costs the host.
  *   host         time per call beside a bare launch, and for a list of tensors
- *   host first   time to the first result in this process, and the GPU memory held after it */
+ *   host first   time to the first axpy and the first gemm in this process, and the GPU memory held after them */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +18,7 @@ enum {
     LIST_ITEMS = 400,
     LIST_ELEMENTS = 20000,
     LIST_BATCH = 20,
+    PRODUCT_SIDE = 1024,
 };
 
 typedef struct {
@@ -204,34 +205,79 @@ static double free_megabytes(void)
     return (double)free_bytes / (1 << 20);
 }
 
-static int time_first_result(void)
+/* Filled from the host, so that no kernel is loaded. */
+static ptxelem_tensor new_bf16_ones(int64_t side)
+{
+    enum { ONE = 0x3f80 };
+    static uint16_t ones[PRODUCT_SIDE * PRODUCT_SIDE];
+    for (int64_t i = 0; i < side * side; i++) ones[i] = ONE;
+    void *data = NULL;
+    require(ptxelem_malloc(&data, (size_t)(side * side) * sizeof *ones, 0));
+    require(ptxelem_memcpy(data, ones, (size_t)(side * side) * sizeof *ones, NULL));
+    return ptxelem_dense(data, PTXELEM_BF16, 2, (int64_t[]){side, side});
+}
+
+static void note_cubin(const ptxelem_kernel *kernel, void *has_cubin) { *(bool *)has_cubin |= kernel->has_cubin; }
+
+static void print_kernels(const ptxelem_plan *plan)
+{
+    for (int i = 0; i < plan->launch_count && i < PTXELEM_PLAN_LAUNCHES; i++) {
+        bool has_cubin = false;
+        require(ptxelem_each_kernel(plan->launches[i].kernel, note_cubin, &has_cubin));
+        printf(" %s%s", plan->launches[i].kernel, has_cubin ? " (cubin)" : "");
+    }
+}
+
+static int time_first_results(void)
 {
     double start = now_us();
-    bench b = new_bench();
+    ptxelem_tensor x = new_matrix(1, COUNT), y = new_matrix(1, COUNT), alpha = ptxelem_real(2);
+    x = ptxelem_vector(x.data, PTXELEM_F32, COUNT, 1);
+    y = ptxelem_vector(y.data, PTXELEM_F32, COUNT, 1);
+    double started_us = now_us() - start;
+    ptxelem_tensor a = new_bf16_ones(PRODUCT_SIDE), d = new_bf16_ones(PRODUCT_SIDE);
+    ptxelem_tensor b = ptxelem_transpose(&a, PTXELEM_TRANSPOSE);
     enter_primary_context();
-    double started_us = now_us() - start, free_before = free_megabytes();
+    double free_before = free_megabytes();
 
-    static float y[COUNT];
     start = now_us();
-    addcmul(&b);
-    require(ptxelem_memcpy(y, b.y.data, sizeof y, NULL));
-    double first_us = now_us() - start;
+    require(ptxelem_axpy(&y, &alpha, &x, NULL));
+    require(ptxelem_stream_synchronize(NULL));
+    double axpy_us = now_us() - start;
+    require(ptxelem_gemm(&d, NULL, &a, &b, NULL, NULL, NULL, NULL));
+    require(ptxelem_stream_synchronize(NULL));
+    double both_us = now_us() - start, held = free_before - free_megabytes();
 
-    for (int i = 0; i < COUNT; i++) {
-        float expected = element(i) + 2 * element(i) * element(i);
-        if (y[i] == expected) continue;
-        fprintf(stderr, "addcmul gave %g at %d; expected %g\n", y[i], i, expected);
+    static float sums[COUNT];
+    static uint16_t products[PRODUCT_SIDE * PRODUCT_SIDE];
+    uint16_t expected = 0;
+    size_t wrong = 0;
+    require(ptxelem_memcpy(sums, y.data, sizeof sums, NULL));
+    require(ptxelem_memcpy(products, d.data, sizeof products, NULL));
+    require(ptxelem_from_doubles(&expected, PTXELEM_BF16, &(double){PRODUCT_SIDE}, 1));
+    for (int i = 0; i < COUNT; i++) wrong += sums[i] != 3 * element(i);
+    for (size_t i = 0; i < PXE_COUNT(products); i++) wrong += products[i] != expected;
+    if (wrong) {
+        fprintf(stderr, "axpy and gemm gave %zu wrong elements\n", wrong);
         return EXIT_FAILURE;
     }
-    printf("first result in %.2f ms, with %.1f MB of GPU memory held (CUDA itself started in %.0f ms)\n",
-           first_us / 1e3, free_before - free_megabytes(), started_us / 1e3);
+
+    printf("first axpy %.2f ms + first gemm %.2f ms = %.2f ms, with %.1f MB of GPU memory held\n", axpy_us / 1e3,
+           (both_us - axpy_us) / 1e3, both_us / 1e3, held);
+    ptxelem_plan plans[2];
+    require(ptxelem_axpy(&y, &alpha, &x, &(ptxelem_options){.plan_only = &plans[0]}));
+    require(ptxelem_gemm(&d, NULL, &a, &b, NULL, NULL, NULL, &(ptxelem_options){.plan_only = &plans[1]}));
+    printf("  CUDA itself started in %.0f ms; kernels:", started_us / 1e3);
+    print_kernels(&plans[0]);
+    print_kernels(&plans[1]);
+    putchar('\n');
     return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
     if (argc == 1) return time_calls();
-    if (argc == 2 && strcmp(argv[1], "first") == 0) return time_first_result();
+    if (argc == 2 && strcmp(argv[1], "first") == 0) return time_first_results();
     fprintf(stderr, "usage: %s [first]\n", argv[0]);
     return EXIT_FAILURE;
 }

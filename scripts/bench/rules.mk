@@ -1,6 +1,6 @@
 # Benchmarks and parity tests. They need a GPU and PyTorch; docs/benchmarks.md lists their settings.
 
-.PHONY: bench bench-sweep bench-host parity
+.PHONY: bench bench-sweep bench-start bench-host parity
 
 # A setting counts only on make's command line: GROUP, LIBS and the like mean other things in an environment.
 setting = $(if $(filter command line,$(origin $1)),$($1))
@@ -29,9 +29,12 @@ $(BUILD)/bench/host: scripts/bench/host.c $(BUILD)/libptxelem.a
 	@echo "CC $<"
 	@$(COMPILE) $(LDFLAGS) $< $(BUILD)/libptxelem.a $(SYSTEM_LIBS) -o $@
 
-# The first run leaves the kernel in the driver's JIT cache for the last.
-bench-host: $(BUILD)/bench/host $(BUILD)/libptxelem.so
-	@CUDA_CACHE_DISABLE=0 $<
+# The first run leaves the kernels in the driver's JIT cache for the last.
+bench-start: $(BUILD)/bench/host lint-size
+	@CUDA_CACHE_DISABLE=0 $< first >/dev/null
 	@printf 'JIT cache off: ' && CUDA_CACHE_DISABLE=1 $< first
 	@printf 'JIT cache on:  ' && CUDA_CACHE_DISABLE=0 $< first
+
+bench-host: $(BUILD)/bench/host bench-start
+	@$<
 	@$(PYTHON) -m scripts.bench.host_list $(BUILD)/libptxelem.so

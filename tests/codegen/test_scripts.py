@@ -5,6 +5,8 @@ import unittest
 
 from checkout import ROOT, FolderTest, python, run
 
+from scripts.chart import read_speedups
+
 KERNEL = """
 .version 7.0
 .target sm_80
@@ -77,6 +79,12 @@ class Scripts(FolderTest):
         self.succeeds(check(3000, 999_999))
         self.fails(check(4000, 1), "4,000 kernels OVER")
         self.fails(check(1, 1_000_001), "1,000,001 bytes   OVER")
+
+    def test_the_chart_pairs_each_group_with_its_peers(self):
+        rows = ["group case ours_us usual_us compile_us", "gemm a 2 3 ", "loss b 1 8 2", "loss c 2 1 "]
+        (self.root / "h100.tsv").write_text("\n".join(rows).replace(" ", "\t"))
+        expected = {"loss": {"eager PyTorch": [8, 0.5], "torch.compile": [2]}, "gemm": {"cuBLAS": [1.5]}}
+        self.assertEqual(read_speedups(self.root / "h100.tsv"), expected)
 
     def test_a_fetch_that_fails_says_what_to_install_and_leaves_nothing(self):
         tools = self.root / "bin"

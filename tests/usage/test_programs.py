@@ -12,6 +12,7 @@ from unittest import mock
 
 from tests.codegen.checkout import BUILD, ROOT, SYSTEM_LIBS, FolderTest, python, run
 
+CUDA_HOME = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 DLPACK_FLAGS = shlex.split(os.environ.get("DLPACK_FLAGS", ""))
 HAS_DLPACK = Path(ROOT, DLPACK_FLAGS[-1] if DLPACK_FLAGS else "/usr/include", "dlpack/dlpack.h").exists()
 
@@ -29,6 +30,14 @@ class Programs(FolderTest):
 
     def test_addcmul(self):
         self.assertIn(" 0 wrong", self.succeeds(self.example("addcmul")).stdout)
+
+    def test_classifier(self):
+        self.assertIn("plain steps give the same bits", self.succeeds(self.example("classifier")).stdout)
+
+    @unittest.skipUnless((CUDA_HOME / "include/nccl.h").exists(), "needs nccl.h in CUDA_HOME")
+    def test_classifier_compiles_with_nccl(self):
+        flags = ["-DWITH_NCCL", "-Wall", "-Werror", "-fsyntax-only", "-Iinclude", f"-isystem{CUDA_HOME}/include"]
+        self.succeeds(run("cc", *flags, "examples/classifier.c"))
 
     def test_conjugate_gradients(self):
         self.assertIn("with b = 0: |b - a*x| = 0\n", self.succeeds(self.example("conjugate_gradients")).stdout)
