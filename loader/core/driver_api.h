@@ -34,6 +34,13 @@
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
     X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4) \
     X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0) \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1) \
+    X(CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 11) \
+    X(CU_TENSOR_MAP_INTERLEAVE_NONE, 0) \
+    X(CU_TENSOR_MAP_SWIZZLE_128B, 3) \
+    X(CU_TENSOR_MAP_L2_PROMOTION_L2_256B, 3) \
+    X(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0) \
     X(CU_STREAM_CAPTURE_STATUS_NONE, 0) \
     X(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1) \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
@@ -63,6 +70,9 @@
     X(cuModuleUnload, CUmodule) \
     X(cuFuncSetAttribute, CUfunction, CUfunction_attribute, int) \
     X(cuLaunchKernelEx, const CUlaunchConfig *, CUfunction, void **, void **) \
+    X(cuTensorMapEncodeTiled, CUtensorMap *, CUtensorMapDataType, uint32_t, void *, const uint64_t *, \
+      const uint64_t *, const uint32_t *, const uint32_t *, CUtensorMapInterleave, CUtensorMapSwizzle, \
+      CUtensorMapL2promotion, CUtensorMapFloatOOBfill) \
     X(cuMemAlloc_v2, CUdeviceptr *, size_t) \
     X(cuMemFree_v2, CUdeviceptr) \
     X(cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream) \

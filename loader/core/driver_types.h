@@ -3,6 +3,7 @@
 #define PXE_DRIVER_TYPES_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "core/driver_api.h"
 
@@ -12,8 +13,9 @@ enum { PXE_DRIVER_CONSTANTS(PXE_DEFINE_CONSTANT) };
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef unsigned CUresult, CUdevice_attribute, CUpointer_attribute, CUjit_option, CUfunction_attribute,
-    CUmemPool_attribute, CUstreamCaptureStatus, CUstreamCaptureMode;
+    CUmemPool_attribute, CUstreamCaptureStatus, CUstreamCaptureMode, CUtensorMapDataType, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill;
 
+typedef struct CUtensorMap_st CUtensorMap;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;

@@ -1,7 +1,71 @@
+/* What the Hopper loop needs besides the problem: tensor maps, the shape of its ring, and how to store each output. */
+#include "core/tensor_map.h"
 #include "gemm/launch.h"
 
-ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *choice)
+/* Enough to keep memory busy from the end of one kernel until the next is under way. */
+enum { EARLY_BYTES = 48 << 10, SWIZZLE_LINES = 8 };
+int pxe_gemm_early_bytes = EARLY_BYTES;
+
+/* `x` is `lines` lines of `length` elements, and a box is `box_lines` of them, as wide as the swizzle. */
+static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t lines,
+                               int64_t length, int64_t box_lines)
 {
-    (void)launch, (void)index, (void)choice;
-    return PTXELEM_UNSUPPORTED;
+    int64_t pitch = pxe_gemm_is_across(x) ? x->column_stride : x->row_stride;
+    pxe_tensor_map_shape shape = {
+        .address = x->address,
+        .element_bytes = pxe_dtypes[x->dtype].size,
+        .extents = {(uint64_t)length, (uint64_t)lines},
+        .strides = {(uint64_t)pitch},
+        .box = {PXE_GEMM_LINE / pxe_dtypes[x->dtype].size, (uint32_t)box_lines, 1, 1},
+    };
+    for (int axis = 0; axis < 2; axis++) {
+        shape.extents[2 + axis] = (uint64_t)pxe_gemm_entries(p, x, axis);
+        shape.strides[1 + axis] = (uint64_t)(x->batch_strides[axis] ? x->batch_strides[axis] : pitch);
+    }
+    return pxe_encode_tensor_map(map, &shape);
+}
+
+/* Adds the bytes that arrive for the operand in each stage. */
+static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, const pxe_gemm_problem *p,
+                                       const pxe_gemm_matrix *x, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    bool is_a = x == &p->a;
+    int64_t rows = is_a ? p->m : p->n, tile = is_a ? v->tile_m : v->tile_n;
+    uint32_t halved = is_a ? c->n_bits : c->m_bits;
+    bool is_across = pxe_gemm_is_across(x);
+
+    /* Rows beyond the operand reach only results that are not stored, so they need not even be zeros. */
+    if (!is_across && !halved && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
+    *arriving += (uint32_t)tile * PXE_GEMM_LINE;
+    if (is_across) return describe(map, p, x, p->k, rows, v->tile_k >> halved);
+    int64_t length = v->math == PTXELEM_MATH_TENSOR_CORE ? x->row_stride / pxe_dtypes[x->dtype].size : p->k;
+    return describe(map, p, x, rows, length, tile >> halved);
+}
+
+static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, const pxe_gemm_variant *v)
+{
+    int64_t size = pxe_dtypes[x->dtype].size;
+    bool is_full = p->below == INT32_MIN && p->above == INT32_MAX;
+    bool has_staging = v->staged && (size == 2 || (size == 1 && pxe_dtypes[v->a_type].size == 1));
+    if (!has_staging || !is_full || x->column_stride != size) return PXE_GEMM_DIRECT;
+    bool has_whole_vectors = pxe_gemm_is_aligned(x, p->m, p->n) && p->n * size % PXE_GEMM_VECTOR_BYTES == 0;
+    return x == &p->d && size == 2 && has_whole_vectors && !x->is_indirect ? PXE_GEMM_BY_BOXES : PXE_GEMM_BY_ROWS;
+}
+
+ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)
+{
+    pxe_gemm_problem *p = &launch->problems[index];
+    pxe_gemm_maps *maps = &launch->maps[index];
+    pxe_gemm_ring *ring = &launch->ring;
+    *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages, .m_bits = c->m_bits, .n_bits = c->n_bits};
+    PXE_TRY(describe_operand(&maps->a, &ring->stage_bytes, p, &p->a, c));
+    PXE_TRY(describe_operand(&maps->b, &ring->stage_bytes, p, &p->b, c));
+    ring->early_steps = (uint32_t)pxe_ceil_div(pxe_gemm_early_bytes, ring->stage_bytes);
+
+    p->before.role = way_to_store(p, &p->before, c->variant);
+    p->d.role = way_to_store(p, &p->d, c->variant);
+    if (p->d.role == PXE_GEMM_BY_BOXES) return describe(&maps->d, p, &p->d, p->m, p->n, PXE_GEMM_WARP_ROWS);
+    maps->d = (pxe_tensor_map){0};
+    return PTXELEM_OK;
 }

@@ -6,7 +6,7 @@ from ...dtypes import COMPLEXES, F32, F64, FP8S, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
-from . import small, tiles
+from . import hopper, small, tiles
 from .arguments import CONVERSION, GROUP, LAUNCH, PROBLEM, Role
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
@@ -14,13 +14,12 @@ from .variant import ENUMS, Loop, Order, Variant
 THREADS = 256
 MERGE_DEPTH = 8  # partial sums that a thread has in flight
 CONVERSION_LANES = 8  # elements that a thread converts
-PIECES = 3  # of bf16 that hold an f32
 PIECE_RUN = 64  # elements of one piece that lie together
 
 
 def variants() -> list[Variant]:
     """Of the grouped kernels, the first that suits a problem is taken."""
-    return [*tiles.variants(), *small.variants()]
+    return [*hopper.variants(), *tiles.variants(), *small.variants()]
 
 
 def _merge(dtype: DType) -> Kernel:
@@ -65,13 +64,13 @@ def family() -> Family:
         by_unit.setdefault(f"gemm_{row.loop.name.lower()}_{row.a_type}", []).append(row.kernel)
     merges = {dtype: _merge(dtype) for dtype in (F32, F64, *COMPLEXES)}
     conversions = {dtype: _conversion(dtype, "widen", "to = from, as f16") for dtype in FP8S}
-    conversions[F32] = _conversion(F32, "cut", f"to = {PIECES} pieces of bf16 that add up to from")
+    conversions[F32] = _conversion(F32, "cut", f"to = {hopper.PIECES} pieces of bf16 that add up to from")
     tables = {"variants": rows, "merges": merges, "conversions": conversions, **ENUMS}
     units = [Unit(name, kernels, "unit.c.j2", {}) for name, kernels in by_unit.items()]
     units.append(Unit("gemm", [*merges.values(), *conversions.values()], "gemm.c.j2", tables))
 
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
-    constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECES": PIECES, "PIECE_RUN": PIECE_RUN}
+    constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, **hopper.CONSTANTS}
     constants["VARIANTS"] = len(rows)
     constants |= {member.name: member.value for enum in (Loop, Order, Role) for member in enum}
     return Family("gemm", units, [LAUNCH, CONVERSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()})

@@ -10,7 +10,7 @@ from functools import cached_property
 from ...dtypes import DType
 from ...kernel import Kernel
 from ...signature import Place, Signature, arguments
-from .arguments import GROUP, LAUNCH, MAPS, PORTABLE_GROUP, PROBLEM, Activation, Element, Role
+from .arguments import GROUP, LAUNCH, PORTABLE_GROUP, PROBLEM, Activation, Element, Role
 
 STATIC_SHARED_BYTES = 48 * 1024
 ENUMS = {"Activation": Activation, "Element": Element, "Role": Role}
@@ -109,7 +109,7 @@ class Variant:
             launch=f"{self.launch}; {tile}; {self.shared_bytes} bytes of dynamic shared memory"
             + f", and {self.stage_bytes} for each stage" * is_hopper,
             requires=f"k is not 0; {', '.join(orders)}",
-            context={"variant": self, "problem": problem, "maps_bytes": MAPS.size, **ENUMS, **self.context},
+            context={"variant": self, "problem": problem, **ENUMS, **self.context},
             macros=self.macros,
             large_shared=is_hopper or self.shared_bytes > STATIC_SHARED_BYTES,
             needs="has_wgmma" * is_hopper,

@@ -1,0 +1,190 @@
+"""The Hopper main loop: its tiles, its layout of shared memory, and its wgmma descriptors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+from ...dtypes import BF16, F16, F32, FP8S, DType, Value
+from .arguments import Role
+from .fragments import Fragments
+from .variant import Cost, Loop, Math, Order, Variant
+
+LINE = 128  # bytes in a line of a tile, which is the span of the swizzle
+GROUP_ROWS = 64  # of one warpgroup's wgmma
+WARP_ROWS = 16
+ATOM = 64 * LINE  # an operand that lies across k is stored in squares of 64 x 64
+BARRIER_BYTES = 1024
+BOX_BYTES = WARP_ROWS * LINE  # of d, for one store by the tensor copy engine
+PIECES = 3  # of bf16 that hold an f32
+TENSOR_BYTES = 32  # of k that one wgmma takes, in tile_n / 2 clocks
+
+
+@dataclass(frozen=True)
+class Operand:
+    """a or b in a stage: `rows` of m or n, by one line's worth of k."""
+
+    name: str
+    rows: int
+    order: Order
+    offset: int
+
+    @property
+    def is_across(self) -> bool:
+        return self.order is Order.ACROSS_K
+
+    @property
+    def boxes(self) -> int:
+        return self.rows * LINE // ATOM if self.is_across else 1
+
+    @property
+    def box_lines(self) -> int:
+        return self.rows // self.boxes
+
+    @property
+    def descriptor(self) -> int:
+        """Without the address: the bytes between atoms, those between groups of 8 lines, and the 128-byte swizzle."""
+        return (ATOM if self.is_across else 16) // 16 << 16 | 8 * LINE // 16 << 32 | 1 << 62
+
+    @property
+    def slice_step(self) -> int:
+        """What a descriptor gains from one wgmma to the next."""
+        return (16 * LINE if self.is_across else TENSOR_BYTES) // 16
+
+
+@dataclass(frozen=True)
+class Hopper:
+    a_type: DType
+    b_type: DType
+    tile_m: int
+    tile_n: int
+    math: Math = Math.DEFAULT
+    a_order: Order = Order.ALONG_K
+    b_order: Order = Order.ALONG_K
+    is_grouped: bool = False
+    buffers: int = 2  # boxes of d that a warp can have on their way out
+
+    @property
+    def pieces(self) -> int:
+        return PIECES if self.math is Math.TENSOR_CORE else 1
+
+    @property
+    def step_k(self) -> int:
+        return LINE // (BF16 if self.pieces > 1 else self.a_type).size
+
+    @property
+    def promotes(self) -> bool:
+        """The tensor cores' own sums are too short, so each step's are added up outside them."""
+        return self.pieces > 1 or (self.a_type in FP8S and self.math is Math.DEFAULT)
+
+    @property
+    def part_n(self) -> int:
+        """Columns of one wgmma."""
+        return self.tile_n // 2 if self.promotes and self.tile_n > 3 * GROUP_ROWS else self.tile_n
+
+    @property
+    def instruction(self) -> str:
+        types = [t.name if t is not F32 else "bf16" if self.pieces > 1 else "tf32" for t in (self.a_type, self.b_type)]
+        shape = f"m{GROUP_ROWS}n{self.part_n}k{self.step_k * TENSOR_BYTES // LINE}"
+        return f"wgmma.mma_async.sync.aligned.{shape}.f32.{'.'.join(types)}"
+
+    @property
+    def signs_and_orders(self) -> str:
+        can_transpose = self.step_k == LINE // 2
+        return "1, 1" + f", {self.a_order.value}, {self.b_order.value}" * can_transpose
+
+    @cached_property
+    def operands(self) -> tuple[Operand, Operand]:
+        return Operand("a", self.tile_m, self.a_order, 0), Operand("b", self.tile_n, self.b_order, self.tile_m * LINE)
+
+    @cached_property
+    def fragments(self) -> Fragments:
+        runs = tuple((row, column) for column in range(0, 32, 8) for row in (0, 8))
+        return Fragments(F32, 2, runs, tuple((0, column) for column in range(0, self.tile_n, 32)))
+
+    @cached_property
+    def step_sums(self) -> list[Value]:
+        return [Value(f"%step_sum{n}", F32) for n in range(self.part_n // 2 * self.promotes)]
+
+    @property
+    def warps(self) -> int:
+        """That multiply. The one after them loads."""
+        return self.tile_m // WARP_ROWS
+
+    @property
+    def moves_registers(self) -> bool:
+        """The sums need more than an even share of the registers, so the loading warpgroup gives up its own."""
+        return self.tile_m > GROUP_ROWS and len(self.fragments.sums) + len(self.step_sums) > 64
+
+    @property
+    def resident(self) -> int:
+        return 2 if self.tile_m == GROUP_ROWS and self.tile_n <= GROUP_ROWS else 1
+
+    @property
+    def staged(self) -> Role:
+        return Role.DIRECT if self.a_type is F32 or self.tile_n < GROUP_ROWS else Role.BY_BOXES
+
+    @property
+    def warp_staging(self) -> int:
+        return min(self.buffers, self.tile_n * 2 // LINE) * BOX_BYTES if self.staged else 0
+
+    @property
+    def stages_at(self) -> int:
+        return BARRIER_BYTES + self.warps * self.warp_staging
+
+    @property
+    def stage_bytes(self) -> int:
+        return (self.tile_m + self.tile_n) * LINE
+
+    @property
+    def cost(self) -> Cost:
+        products = 6 if self.pieces > 1 else 1
+        tensor = products * self.warps // 4 * (LINE // TENSOR_BYTES) * self.tile_n // 2
+        step = max(tensor, self.pieces * self.stage_bytes // 56)
+        return Cost(step=step, lone_step=max(step, 200), tile=1200 + self.tile_m * self.tile_n // 16)
+
+    @property
+    def variant(self) -> Variant:
+        mode = {Math.DEFAULT: "", Math.TENSOR_CORE: "pieces_", Math.MAX_PERFORMANCE: "fast_"}[self.math]
+        return Variant(
+            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_deep" * (self.buffers > 2),
+            loop=Loop.HOPPER,
+            template="gemm/hopper/loop.ptx.j2",
+            a_type=self.a_type,
+            b_type=self.b_type,
+            a_order=self.a_order,
+            b_order=self.b_order,
+            tile_m=self.tile_m,
+            tile_n=self.tile_n,
+            tile_k=self.step_k,
+            threads=32 * (self.warps + (4 if self.moves_registers else 1)),
+            launch="a cluster takes every item in turn that the grid's other clusters do not",
+            cost=self.cost,
+            context={"hopper": self, "LINE": LINE, "ATOM": ATOM, "BOX_BYTES": BOX_BYTES, "STAGING_AT": BARRIER_BYTES},
+            math=self.math,
+            resident=self.resident,
+            shared_bytes=self.stages_at,
+            stage_bytes=self.stage_bytes,
+            staged=self.staged,
+            is_grouped=self.is_grouped,
+        )
+
+
+def variants() -> list[Variant]:
+    large, middle, thin = (128, 256), (128, 128), (64, 32)
+    loops = []
+    for dtype, a_order, b_order in product((F16, BF16), *[(Order.ALONG_K, Order.ACROSS_K)] * 2):
+        first = Hopper(dtype, dtype, *large, a_order=a_order, b_order=b_order)
+        tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
+        loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
+    loops.append(Hopper(BF16, BF16, *large, buffers=4))
+    for a_type, b_type in product(FP8S, repeat=2):
+        loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), thin)]
+        loops += [Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE), Hopper(a_type, b_type, *large, is_grouped=True)]
+    loops += [Hopper(F32, F32, *tile, Math.MAX_PERFORMANCE) for tile in (large, middle, (128, 64), thin)]
+    loops += [Hopper(F32, F32, *tile, Math.TENSOR_CORE) for tile in ((128, 192), middle, (128, 64))]
+    return [loop.variant for loop in loops]
+
+
+CONSTANTS = {"LINE": LINE, "GROUP_ROWS": GROUP_ROWS, "WARP_ROWS": WARP_ROWS, "PIECES": PIECES}
