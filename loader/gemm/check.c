@@ -92,6 +92,7 @@ static void describe(const checker *c, int slot, int index, uint8_t role)
     };
     pxe_strides *in_batch = &c->call->batch.operands[slot];
     in_batch->address = (uintptr_t)(c->arrays[index] ? c->arrays[index] : x->data);
+    if (!in_batch->address) in_batch->address = PXE_GEMM_NOWHERE;
     memcpy(in_batch->strides, strides + 2, sizeof strides - 2 * sizeof *strides);
 }
 

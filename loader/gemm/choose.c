@@ -25,7 +25,6 @@ typedef struct {
     pxe_gemm_shape shape; /* the way round that is being tried */
     pxe_gemm_force force;
     size_t budget;
-    bool is_gated;
     pxe_gemm_choice best;
 } search;
 
@@ -53,7 +52,6 @@ static bool can_take(const search *s, const pxe_gemm_variant *v)
     return takes_type(v->a_type, s->shape.a.type) && takes_type(v->b_type, s->shape.b.type) &&
            v->math <= s->shape.math && v->kernel &&
            (v->math != PTXELEM_MATH_TENSOR_CORE || s->shape.k >= FEWEST_PIECE_TERMS) &&
-           (!s->is_gated || (v->loop == PXE_GEMM_TILES && v->math == PTXELEM_MATH_DEFAULT)) &&
            v->shared_bytes <= s->sink->device->shared_bytes_per_block && pxe_can_run(s->sink, v->kernel);
 }
 
@@ -67,7 +65,7 @@ static bool must_pack(const pxe_gemm_variant *v, const pxe_gemm_side *side, uint
 static bool add_packing(pxe_gemm_choice *c, const search *s, const pxe_gemm_side *side, uint8_t order)
 {
     bool converts = pxe_gemm_converts(c->variant, side->type);
-    if (s->is_gated || (converts ? order == PXE_GEMM_ACROSS_K : side->is_indirect)) return false;
+    if (converts ? order == PXE_GEMM_ACROSS_K : side->is_indirect) return false;
     bool is_across = pxe_gemm_packed_order(c->variant, side, order) == PXE_GEMM_ACROSS_K;
     int64_t pitch = pxe_gemm_packed_pitch(c->variant, side->type, is_across ? side->rows : s->shape.k);
     double written = (double)side->entries * (double)(is_across ? s->shape.k : side->rows) * (double)pitch;
@@ -133,7 +131,7 @@ static void try_splits(search *s, pxe_gemm_choice c)
     c.tail = forced > 1 ? (tiles - 1) % c.slots + 1 : tiles % c.slots;
     c.whole = tiles - c.tail;
     int64_t wanted = forced ? forced : pxe_min(c.slots / pxe_max(c.tail, 1), steps);
-    for (; wanted > 1 && c.tail && !s->is_gated; wanted = forced ? 0 : wanted / 2) {
+    for (; wanted > 1 && c.tail; wanted = forced ? 0 : wanted / 2) {
         c.chunk = pxe_ceil_div(steps, wanted) * v->tile_k;
         c.splits = pxe_ceil_div(s->shape.k, c.chunk);
         consider(s, c);
@@ -184,12 +182,12 @@ static void try_all(search *s)
 }
 
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
-                               const pxe_gemm_force *force, bool is_gated)
+                               const pxe_gemm_force *force)
 {
     /* The search takes longer than a launch, and programs repeat their shapes. */
     typedef struct {
         pxe_gemm_shape shape;
-        int64_t facts[6];
+        int64_t facts[5];
     } question;
     static _Thread_local struct {
         question asked;
@@ -198,17 +196,17 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
 
     const ptxelem_device *device = sink->device;
     size_t budget = sink->scratch_budget > sink->scratch_used ? sink->scratch_budget - sink->scratch_used : 0;
-    question q = {*shape,
-                  {(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters,
-                   sink->options->portable, is_gated}};
+    question q = {
+        *shape,
+        {(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters, sink->options->portable}};
     uint64_t hash =
-        (uint64_t)((shape->a.rows * 31 + shape->b.rows) * 31 + shape->k + is_gated) * 0x9e3779b97f4a7c15 >> 32;
+        (uint64_t)((shape->a.rows * 31 + shape->b.rows) * 31 + shape->k + shape->math) * 0x9e3779b97f4a7c15 >> 32;
     if (!force && memcmp(&answers[hash % REMEMBERED].asked, &q, sizeof q) == 0) {
         *choice = answers[hash % REMEMBERED].choice;
         return PTXELEM_OK;
     }
 
-    search s = {sink, *shape, force ? *force : (pxe_gemm_force){0}, budget, .is_gated = is_gated};
+    search s = {sink, *shape, force ? *force : (pxe_gemm_force){0}, budget, .best = {0}};
     try_all(&s);
     *choice = s.best;
     if (!choice->variant)

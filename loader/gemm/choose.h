@@ -17,10 +17,9 @@ typedef struct {
     double clocks;
 } pxe_gemm_choice;
 
-/* The fastest that fits in the sink's scratch, or else the one that needs least. With `is_gated`, one that has no
- * other launch and that heeds the gate. */
+/* The fastest that fits in the sink's scratch, or else the one that needs least. */
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
-                               const pxe_gemm_force *force, bool is_gated);
+                               const pxe_gemm_force *force);
 
 /* The variant as it is for a member of a group, if it can take the problem either way round without packing. */
 bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,

@@ -6,9 +6,6 @@
 
 enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum */
 
-/* An address that no operand has, to stand in when a plan was given none. */
-static const uint64_t NOWHERE = (uint64_t)1 << 60;
-
 static void deal_tiles(pxe_gemm_problem *p, int64_t tile_m, int64_t tile_n, const pxe_gemm_choice *c)
 {
     /* Bands are as high as makes the tiles of one round a square of d. */
@@ -124,30 +121,35 @@ static ptxelem_status emit_choice(pxe_sink *sink, const pxe_gemm_problem *proble
     return merge(sink, &launch, c->splits, sum_type);
 }
 
-/* Cutting the operands sets the gate if one has an element out of range. The product in f32 then runs instead. */
-static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_shape *shape,
-                                     const pxe_gemm_choice *c)
+/* Cutting the operands sets the gate if one has an element out of range. The default product then runs instead. */
+static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_choice *c)
 {
-    pxe_gemm_choice in_f32;
-    PXE_TRY(pxe_gemm_choose(&in_f32, sink, shape, NULL, true));
     uintptr_t gate = pxe_scratch(sink, sizeof(uint32_t));
     ptxelem_tensor word = ptxelem_dense((void *)gate, PTXELEM_U32, 0, NULL), zero = ptxelem_integer(0);
     PXE_TRY(pxe_map_emit_copy(sink, &word, &zero));
+    size_t used = sink->scratch_used;
     PXE_TRY(emit_choice(sink, p, c, gate));
-    return emit_choice(sink, p, &in_f32, gate);
+    sink->scratch_used = used;
+
+    pxe_gemm_shape shape = pxe_gemm_shape_of(p, PTXELEM_MATH_DEFAULT);
+    pxe_gemm_choice in_f32;
+    PXE_TRY(pxe_gemm_choose(&in_f32, sink, &shape, NULL));
+    return emit_choice(sink, p, &in_f32, gate + 1);
 }
 
 static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
 {
     pxe_gemm_shape shape = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
     pxe_gemm_choice c;
-    PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force, false));
+    PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force));
     size_t used = sink->scratch_used;
     bool has_pieces = c.variant->math == PTXELEM_MATH_TENSOR_CORE;
-    ptxelem_status status = has_pieces ? emit_in_pieces(sink, p, &shape, &c) : emit_choice(sink, p, &c, 0);
+    ptxelem_status status = has_pieces ? emit_in_pieces(sink, p, &c) : emit_choice(sink, p, &c, 0);
     sink->scratch_used = used;
     return status;
 }
+
+static bool is_nowhere(uint64_t address) { return address / (PXE_GEMM_NOWHERE / 2) != 0; }
 
 /* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
 static ptxelem_status plan_for_any_alignment(pxe_sink *sink, pxe_gemm_problem *p, const pxe_gemm_force *force)
@@ -160,7 +162,8 @@ static ptxelem_status plan_for_any_alignment(pxe_sink *sink, pxe_gemm_problem *p
     uint64_t given[] = {p->a.address, p->b.address, p->d.address};
     for (int misaligned = (1 << PXE_COUNT(varied)) - 1; misaligned >= 0 && status == PTXELEM_OK; misaligned--) {
         for (size_t i = 0; i < PXE_COUNT(varied); i++)
-            if (!given[i]) varied[i]->address = NOWHERE + (misaligned >> i & 1 ? pxe_dtypes[varied[i]->dtype].size : 0);
+            if (is_nowhere(given[i]))
+                varied[i]->address = given[i] + (misaligned >> i & 1 ? pxe_dtypes[varied[i]->dtype].size : 0);
         if (!misaligned) {
             sink->only_loads = only_loaded;
             sink->math = math;
@@ -175,6 +178,7 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
     if (!p.k) return emit_epilogue(sink, &p);
-    if (!p.a.address || !p.b.address || !p.d.address) return plan_for_any_alignment(sink, &p, force);
+    if (is_nowhere(p.a.address) || is_nowhere(p.b.address) || is_nowhere(p.d.address))
+        return plan_for_any_alignment(sink, &p, force);
     return emit_normal(sink, &p, force);
 }

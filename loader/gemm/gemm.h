@@ -11,6 +11,9 @@
 /* Kernels add offsets within a tile to a row or a column, in 32 bits with a sign. */
 #define PXE_GEMM_MAX_EXTENT (((int64_t)1 << 31) - (1 << 16))
 
+/* Far above any real address. It stands in for the one that a plan was not given. */
+#define PXE_GEMM_NOWHERE ((uint64_t)1 << 54)
+
 /* A row of codegen/catalog/gemm/variant.py, which says what the fields mean. */
 typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */

@@ -131,7 +131,7 @@ LAUNCH = Record(
     "pxe_gemm_launch",
     (
         Field("items", U32, "an item is one tile of one batch entry, over one range of k"),
-        Field("gate", U64, "0, or a word that is set if an input is out of range for bf16 pieces"),
+        Field("gate", U64, "0, or the address of a word plus what it must be, 0 or 1, for the kernel to run"),
         Field("ring", RING, "the stages in shared memory, and who fills them"),
         Field("merge", MERGE, "how the partial sums are dealt out"),
         Field("problems", Array(PROBLEM, GROUP), "the operands, the epilogue, and how tiles are numbered"),

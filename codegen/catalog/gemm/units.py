@@ -54,6 +54,7 @@ def _conversion(dtype: DType, macro: str, formula: str) -> Kernel:
         requires=f"padded_k is a multiple of {PIECE_RUN}",
         context={"dtype": dtype, "lanes": CONVERSION_LANES, "piece_run": PIECE_RUN},
         macros={"convert": ("gemm/conversions.ptx.j2", macro)},
+        needs="has_wgmma" * (dtype is F32),
     )
 
 
