@@ -100,7 +100,13 @@ def _build_unit(settings: Settings, family_index: int, unit_index: int) -> list[
         warnings += [warning] if warning else []
         images.setdefault(kernel.name, []).append(pool.add(text, target, portable=target == settings.targets[-1]))
     write_if_changed(blob, pool.pack())
-    variables = {"family": family, "unit": unit, "images": images, "cubins": settings.cubins_of(family, unit)}
+    variables = {
+        "family": family,
+        "unit": unit,
+        "images": images,
+        "pool": pool,
+        "cubins": settings.cubins_of(family, unit),
+    }
     write_if_changed(source, render_c(unit.template, targets=settings.targets, **variables, **unit.context).encode())
     write_if_changed(record, "\n".join([_fingerprint(settings, family, unit), *warnings]).encode())
     return warnings

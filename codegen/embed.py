@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import struct
 from dataclasses import dataclass
+from itertools import accumulate
 
+from .errors import BuildError
 from .ptxtext import code_lines
 from .targets import Target
 
-_OFFSET_BYTES = 4
+_MOST_DISTINCT_LINES = 1 << 16  # each is known by a 16-bit number
 
 
 @dataclass(frozen=True)
@@ -26,26 +28,27 @@ class Image:
 
 class LinePool:
     def __init__(self) -> None:
-        self._starts: dict[str, int] = {}
-        self._text_bytes = 0
+        self.distinct: dict[str, int] = {}  # each line's number
         self._lines: list[int] = []
 
     def add(self, text: str, target: Target, *, portable: bool) -> Image:
         """Takes the facts from the text and not the catalog, because the user may have edited it."""
         lines = code_lines(text)
         first_line = len(self._lines)
-        for line in lines:
-            if line not in self._starts:
-                self._starts[line] = self._text_bytes
-                self._text_bytes += len(line) + 1
-            self._lines.append(self._starts[line])
+        self._lines += [self.distinct.setdefault(line, len(self.distinct)) for line in lines]
+        if len(self.distinct) > _MOST_DISTINCT_LINES:
+            raise BuildError(
+                f"one operation's kernels have over {_MOST_DISTINCT_LINES} different lines; split its unit"
+            )
         code = "\n".join(lines)
         version = re.search(r"\.version\s+(\d)\.(\d)", code)
         number = int(version[1] + version[2]) if version else 0
         return Image(target, number, portable, "griddepcontrol.wait" in code, first_line, len(lines))
 
     def pack(self) -> bytes:
-        """The offset of every line of every image, and then the distinct lines."""
-        table_bytes = _OFFSET_BYTES * len(self._lines)
-        table = struct.pack(f"<{len(self._lines)}I", *(table_bytes + start for start in self._lines))
-        return table + "".join(f"{line}\n" for line in self._starts).encode("ascii") + b"\0"
+        """The offset of each distinct line, the number of every line of every image, and then the distinct lines."""
+        tables = struct.Struct(f"<{len(self.distinct)}I{len(self._lines)}H")
+        *starts, _ = accumulate((len(line) + 1 for line in self.distinct), initial=tables.size)
+        return (
+            tables.pack(*starts, *self._lines) + "".join(f"{line}\n" for line in self.distinct).encode("ascii") + b"\0"
+        )

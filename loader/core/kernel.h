@@ -13,7 +13,7 @@ typedef struct {
     bool exact;          /* it compiles for that compute capability alone */
     bool portable;       /* it is for the build's lowest target */
     bool waits;          /* it has griddepcontrol.wait, so it may start before the kernel ahead of it ends */
-    uint32_t first_line; /* where its lines are listed in pxe_kernel.lines */
+    uint32_t first_line; /* where its lines are listed in pxe_kernel.line_numbers */
     uint32_t line_count;
     const void *cubin; /* the same, assembled ahead of time, or NULL */
 } pxe_image;
@@ -26,8 +26,9 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *family;
-    const uint32_t *lines;   /* byte offsets, from this same address, of lines that end in '\n' */
-    const pxe_image *images; /* the most specific first */
+    const uint32_t *lines;        /* byte offsets, from this same address, of lines that end in '\n' */
+    const uint16_t *line_numbers; /* indices into `lines` */
+    const pxe_image *images;      /* the most specific first */
     const pxe_parameter *parameters;
     uint8_t image_count;
     uint8_t parameter_count;

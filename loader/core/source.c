@@ -29,7 +29,7 @@ ptxelem_status pxe_embedded_text(char **text, const pxe_kernel *kernel, const px
     size_t size = 0;
     FILE *stream = open_memstream(text, &size);
     for (uint32_t i = 0; stream && i < image->line_count; i++) {
-        const char *line = (const char *)kernel->lines + kernel->lines[image->first_line + i];
+        const char *line = (const char *)kernel->lines + kernel->lines[kernel->line_numbers[image->first_line + i]];
         fwrite(line, 1, strcspn(line, "\n") + 1, stream);
     }
     bool complete = stream && !ferror(stream);

@@ -27,7 +27,15 @@ class Text(unittest.TestCase):
         images = [pool.add(text, PORTABLE, portable=True) for text in texts]
         blob = pool.pack()
         for text, image in zip(texts, images):
-            starts = struct.unpack_from(f"<{image.line_count}I", blob, 4 * image.first_line)
+            numbers = struct.unpack_from(f"<{image.line_count}H", blob, 4 * len(pool.distinct) + 2 * image.first_line)
+            starts = [struct.unpack_from("<I", blob, 4 * number)[0] for number in numbers]
             self.assertEqual([blob[start:].split(b"\n")[0].decode() for start in starts], code_lines(text))
         self.assertEqual([(image.ptx_version, image.waits) for image in images], [(80, False), (71, True)])
         self.assertEqual(blob.count(b"ret;"), 1)
+
+    def test_a_unit_has_no_more_distinct_lines_than_can_be_numbered(self):
+        pool = LinePool()
+        pool.add("\n".join(map(str, range(1 << 16))), PORTABLE, portable=True)
+        self.assertIn(b"\n65535\n", pool.pack())
+        with self.assertRaisesRegex(BuildError, "over 65536 different lines"):
+            pool.add("ret;", PORTABLE, portable=True)

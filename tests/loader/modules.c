@@ -111,8 +111,14 @@ static ptxelem_status emit_good_then_broken(pxe_sink *sink, const void *data)
 
     static const pxe_image image = {
         .target = "sm_80", .capability = 80, .ptx_version = 70, .portable = true, .line_count = COUNT(lines.starts)};
-    static const pxe_kernel broken = {
-        .name = "broken", .family = "test", .lines = lines.starts, .images = &image, .image_count = 1, .threads = 32};
+    static const uint16_t numbers[] = {0, 1, 2, 3, 4};
+    static const pxe_kernel broken = {.name = "broken",
+                                      .family = "test",
+                                      .lines = lines.starts,
+                                      .line_numbers = numbers,
+                                      .images = &image,
+                                      .image_count = 1,
+                                      .threads = 32};
     const problem *p = data;
     PXE_TRY(problem_emit(sink, p, &p->y.view, &p->a.view));
     return pxe_emit(sink, &(pxe_launch){.kernel = &broken, .grid = {1}});
