@@ -21,7 +21,6 @@ bool open_device(device *d, const char *library)
 #define FIND(name, ...) *(void **)&d->name = dlsym(handle, #name);
     PXE_DRIVER_FUNCTIONS(FIND)
     PTXSIM_FUNCTIONS(FIND)
-    *(void **)&d->cuTensorMapEncodeTiled_ = dlsym(handle, "cuTensorMapEncodeTiled");
     d->control = dlsym(handle, PTXSIM_SYMBOL);
     if (d->control) d->control->pose->capability = 90;
     return d->cuInit(0) == CUDA_SUCCESS &&
@@ -76,7 +75,7 @@ static bool launch_tile(const device *d, CUmodule module, const tensor_shape *s,
     _Alignas(64) uint8_t map[128] = {0};
     CUfunction function = NULL;
     void *tensor = (void *)(uintptr_t)(memory + IMAGE_BYTES + RESULT_BYTES);
-    if (s->rank && !CALL(d, cuTensorMapEncodeTiled_, (void *)map, s->data_type, s->rank, tensor, s->extents, s->strides,
+    if (s->rank && !CALL(d, cuTensorMapEncodeTiled, (void *)map, s->data_type, s->rank, tensor, s->extents, s->strides,
                          s->box, (uint32_t[]){1, 1, 1, 1, 1}, 0, s->swizzle, 0, 0))
         return false;
     return CALL(d, cuModuleGetFunction, &function, module, "trial") &&

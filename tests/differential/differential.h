@@ -84,8 +84,6 @@ void make_tile_trials(void);
 typedef struct {
     PXE_DRIVER_FUNCTIONS(DECLARE_POINTER)
     PTXSIM_FUNCTIONS(DECLARE_POINTER)
-    CUresult (*cuTensorMapEncodeTiled_)(void *, unsigned, uint32_t, void *, const uint64_t *, const uint64_t *,
-                                        const uint32_t *, const uint32_t *, unsigned, unsigned, unsigned, unsigned);
     const ptxsim_control *control; /* NULL for a GPU */
     int major;                     /* of its compute capability */
     CUcontext context;

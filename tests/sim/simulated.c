@@ -21,13 +21,6 @@ const ptxsim_control *start_simulator(void)
     return sim;
 }
 
-encoder *encode_tiled(void)
-{
-    encoder *function = NULL;
-    *(void **)&function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuTensorMapEncodeTiled");
-    return function;
-}
-
 const char *probe_text(const char *body)
 {
     static char text[4096];
@@ -56,9 +49,8 @@ static const char *run_grid(const char *body, unsigned blocks, bool is_cluster, 
     OK(PXE_CUDA(cuMemAlloc_v2, &data, bytes));
     OK(PXE_CUDA(cuMemcpyAsync, data, (uintptr_t)words, bytes, NULL));
     _Alignas(64) uint8_t map[128];
-    ck_assert_uint_eq(encode_tiled()(map, 2, 2, (void *)(uintptr_t)data, (uint64_t[]){14, 16}, (uint64_t[]){64},
-                                     (uint32_t[]){8, 4}, (uint32_t[]){1, 1}, 0, 0, 0, 0),
-                      CUDA_SUCCESS);
+    OK(PXE_CUDA(cuTensorMapEncodeTiled, (void *)map, 2, 2, (void *)(uintptr_t)data, (uint64_t[]){14, 16},
+                (uint64_t[]){64}, (uint32_t[]){8, 4}, (uint32_t[]){1, 1}, 0, 0, 0, 0));
     CUlaunchAttribute attribute = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {.clusterDim = {blocks, 1, 1}}};
     CUlaunchConfig config = {blocks, 1, 1, threads, 1, 1, 0, NULL, &attribute, is_cluster};
     OK(PXE_CUDA(cuLaunchKernelEx, &config, function, (void *[]){&data, map}, NULL));

@@ -32,10 +32,6 @@ typedef struct {
 /* Runs both on one cluster, and returns with how many of the SEEDS the fault shows. */
 int count_faults(const rule *r, unsigned blocks, unsigned threads);
 
-typedef CUresult encoder(void *, unsigned, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *,
-                         const uint32_t *, unsigned, unsigned, unsigned, unsigned);
-encoder *encode_tiled(void);
-
 #define CONTAINS(text, part) ck_assert_msg(strstr(text, part), "\"%s\" is not in \"%s\"", part, text)
 
 #endif

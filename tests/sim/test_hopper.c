@@ -163,8 +163,9 @@ TEST(a_tensor_map_is_checked)
     start_simulator();
     _Alignas(64) uint8_t map[256];
     for (const struct arguments *a = cases; a < cases + COUNT(cases); a++) {
-        CUresult result = encode_tiled()(map + a->map_offset, a->data_type, a->rank, (void *)(uintptr_t)a->address,
-                                         a->extents, &a->stride, a->box, a->steps, 0, a->swizzle, 0, 0);
+        CUresult result = pxe_driver.cuTensorMapEncodeTiled((void *)(map + a->map_offset), a->data_type, a->rank,
+                                                            (void *)(uintptr_t)a->address, a->extents, &a->stride,
+                                                            a->box, a->steps, 0, a->swizzle, 0, 0);
         ck_assert_str_eq(pxe_result_name(result), a == cases ? "CUDA_SUCCESS" : "CUDA_ERROR_INVALID_VALUE");
     }
 }

@@ -3,8 +3,8 @@
 
 #include "ptxsim/driver/driver.h"
 
-enum { FIRST_FLOAT = 6, FLOAT32_FTZ = 10, TFLOAT32 = 11, TFLOAT32_FTZ = 12 }; /* of CUtensorMapDataType */
-enum { LAST_INTERLEAVE = 2, SWIZZLE_128B = 3, LAST_PROMOTION = 3, FILL_NAN = 1 };
+enum { FIRST_FLOAT = 6, FLOAT32_FTZ = 10, TFLOAT32_FTZ = 12 }; /* of CUtensorMapDataType */
+enum { LAST_INTERLEAVE = 2, FILL_NAN = 1 };
 static const uint8_t element_bytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
 
 static bool is_valid(const tensor_map *map, unsigned rank, const uint32_t *steps)
@@ -18,22 +18,21 @@ static bool is_valid(const tensor_map *map, unsigned rank, const uint32_t *steps
     return map->address % 16 == 0 && row_bytes % 16 == 0 && (map->swizzle == 16 || row_bytes <= map->swizzle);
 }
 
-EXPORTED CUresult encode_tiled(void *result, unsigned data_type, uint32_t rank, void *address, const uint64_t *extents,
-                               const uint64_t *strides, const uint32_t *box, const uint32_t *steps, unsigned interleave,
-                               unsigned swizzle, unsigned promotion, unsigned fill) __asm__("cuTensorMapEncodeTiled");
-
-CUresult encode_tiled(void *result, unsigned data_type, uint32_t rank, void *address, const uint64_t *extents,
-                      const uint64_t *strides, const uint32_t *box, const uint32_t *steps, unsigned interleave,
-                      unsigned swizzle, unsigned promotion, unsigned fill)
+CUresult cuTensorMapEncodeTiled(CUtensorMap *result, unsigned data_type, uint32_t rank, void *address,
+                                const uint64_t *extents, const uint64_t *strides, const uint32_t *box,
+                                const uint32_t *steps, unsigned interleave, unsigned swizzle, unsigned promotion,
+                                unsigned fill)
 {
+    ENTER();
     TRY(current_context(&(CUcontext){NULL}));
     if (pose.capability < 90) return ERROR_NOT_SUPPORTED;
     if (!result || (uintptr_t)result % TENSOR_MAP_ALIGNMENT || data_type >= COUNT(element_bytes) || !rank ||
-        rank > MAX_RANK || interleave > LAST_INTERLEAVE || (interleave && rank < 3) || swizzle > SWIZZLE_128B ||
-        promotion > LAST_PROMOTION || fill > FILL_NAN || (fill && data_type < FIRST_FLOAT))
+        rank > MAX_RANK || interleave > LAST_INTERLEAVE || (interleave && rank < 3) ||
+        swizzle > CU_TENSOR_MAP_SWIZZLE_128B || promotion > CU_TENSOR_MAP_L2_PROMOTION_L2_256B || fill > FILL_NAN ||
+        (fill && data_type < FIRST_FLOAT))
         return ERROR_INVALID_VALUE;
     tensor_map map = {(uintptr_t)address, .swizzle = 16U << swizzle, .mark = TENSOR_MAP_MARK,
-                      .is_tf32 = data_type == TFLOAT32};
+                      .is_tf32 = data_type == CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
     bool skips = false;
     for (unsigned axis = 0; axis < rank; axis++) {
         map.extents[axis] = extents[axis];
