@@ -83,4 +83,4 @@ class Install(FolderTest):
         symbols = self.succeeds(run("nm", "--dynamic", "--defined-only", BUILD / "libptxelem.so")).stdout
         exported = {line.split()[-1] for line in symbols.splitlines()}
         self.assertIn("ptxelem_addcmul", exported)
-        self.assertEqual(exported - declared, set())
+        self.assertEqual(exported, declared)
