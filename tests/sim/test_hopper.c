@@ -117,8 +117,9 @@ TEST_LOOP(a_block_is_reached_only_while_it_runs, COUNT(lifetimes))
     ck_assert_int_ge(count_faults(&lifetimes[_i], 2, 128), SEEDS / 4);
 }
 
-/* The box at (8, 14) hangs over two edges. Block 0 sends it to both, and block 1 stores it at (0, 0) and at (8, 2). */
-TEST(a_box_is_filled_multicast_and_clipped)
+/* The box at (8, 14) hangs over two edges. Block 0 sends it to both, and block 1 stores it at (0, 0) and at (8, 2).
+ * That also overwrites the two words that fill each row's last vector. */
+TEST(a_box_is_filled_multicast_and_stored)
 {
     uint32_t words[WORDS];
     for (uint32_t i = 0; i < WORDS; i++) words[i] = 1000 + i;
@@ -134,7 +135,7 @@ TEST(a_box_is_filled_multicast_and_clipped)
     for (uint32_t i = 0; i < WORDS; i++) {
         uint32_t x = i % 16, y = i / 16, row = x < 8 ? y : y - 2,
                  boxed = x % 8 < 6 && row < 2 ? 1232 + 16 * row + x % 8 : 0;
-        ck_assert_uint_eq(words[i], row < 4 && x < 14 ? boxed : 1000 + i);
+        ck_assert_uint_eq(words[i], row < 4 ? boxed : 1000 + i);
     }
 }
 

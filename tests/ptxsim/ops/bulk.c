@@ -87,6 +87,7 @@ static void move_box(warp *w, unsigned lane, const transfer *t, const accessor *
         if (loads) memset(shared, 0, CHUNK);
         unsigned size = find_in_tensor(&far, t, offset);
         if (!size) continue;
+        if (!loads) size = CHUNK; /* an H100 clips a store only to whole vectors */
         uint8_t *global =
             locate(w, lane, &(space){SPACE_GLOBAL}, &far, size, CHUNK, loads ? ACCESS_READ : ACCESS_WRITE);
         memcpy(loads ? shared : global, loads ? global : shared, size);
