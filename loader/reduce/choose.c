@@ -29,8 +29,8 @@ enum {
     TINY_TILE = 8,   /* the same, for single elements in a tiny one, or a sector if that is more */
     MOST_WAVES = 16, /* of blocks that splitting makes */
 
-    /* Short blocks leave memory idle as they start and end, so each prefetches for a later one. */
-    AHEAD_ROUNDS = 1, /* the most for such a block */
+    /* Blocks of columns that load one batch leave memory idle while they deliver, so each prefetches for a later one.
+     */
     AHEAD_BLOCKS = 2, /* for each multiprocessor, between the two */
 
     /* What splitting costs and saves, in nanoseconds. These are estimates for an H100. */
@@ -306,8 +306,7 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
     deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
     if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
     deal.prefetched = deal.parts * deal.variant->depth;
-    if (deal.splits == 1 && rounds_of(&deal, 1) <= AHEAD_ROUNDS &&
-        deal.items > resident_blocks(sink, &deal) * deal.tile)
+    if (deal.width > 1 && rounds_of(&deal, 1) == 1 && deal.items > resident_blocks(sink, &deal) * deal.tile)
         deal.ahead = deal.tile * AHEAD_BLOCKS * sink->device->multiprocessors;
     return deal;
 }

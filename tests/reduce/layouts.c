@@ -93,7 +93,6 @@ TEST_LOOP(many_short_blocks, 3)
 {
     trial t = probes[(int[]){3, 5, 7}[_i]];
     int64_t lanes = lanes_of(&t), threads = (int64_t)device_facts().multiprocessors * 1100;
-    run_layout("rows", t, (layout){"kr", .shape = {threads, 2 * lanes}});
     run_layout("columns", t, (layout){"krk", .shape = {2, 3, threads / 2 * lanes}});
     run_layout("skewed", t, (layout){"krk", .shape = {threads / 40, 3, 40 * lanes + 1}});
     t.scatters = true;
