@@ -125,7 +125,7 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         elements / (is_one_line ? nx : pxe_min(run, pxe_round_up(covered_x + halo, has_halo ? sector : lanes)));
     int64_t tile_y = ny <= most_y ? ny : even_tile(ny, most_y / sector * sector, sector);
     int64_t most_x = elements / tile_y / sector * sector;
-    bool spans_x = is_one_line || covered_x <= most_x;
+    bool spans_x = is_one_line || pxe_round_up(covered_x, lanes) * tile_y <= elements;
     int64_t tile_x = spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
 
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);

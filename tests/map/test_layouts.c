@@ -138,6 +138,17 @@ TEST(an_input_that_is_broadcast_along_long_rows_needs_no_tiles)
     check_problem(&p);
 }
 
+/* A tile of two vectors' width would leave half of the threads idle. */
+TEST(tiles_are_no_wider_than_a_narrow_output)
+{
+    ptxelem_tensor y = ptxelem_dense(NULL, PTXELEM_F16, 2, (int64_t[]){1 << 24, 8});
+    ptxelem_tensor x = ptxelem_matrix(NULL, PTXELEM_F16, 1 << 24, 8, 1 << 24, PTXELEM_COLUMN_MAJOR);
+    ptxelem_plan plan;
+    OK(ptxelem_copy(&y, &x, &(ptxelem_options){.plan_only = &plan}));
+    uint64_t staged_bytes = (uint64_t)plan.launches[0].shared_bytes * plan.launches[0].grid[0];
+    ck_assert_uint_lt(staged_bytes, (uint64_t)ptxelem_required_span(&x) * 9 / 8);
+}
+
 /* Three orders among the outputs, with and without the first. */
 TEST_LOOP(outputs_in_different_orders, 2)
 {
