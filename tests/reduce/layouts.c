@@ -95,6 +95,7 @@ TEST_LOOP(many_short_blocks, 3)
     int64_t lanes = lanes_of(&t), threads = (int64_t)device_facts().multiprocessors * 1100;
     run_layout("columns", t, (layout){"krk", .shape = {2, 3, threads / 2 * lanes}});
     run_layout("skewed", t, (layout){"krk", .shape = {threads / 40, 3, 40 * lanes + 1}});
+    run_layout("skewed", t, (layout){"krk", .shape = {threads / 9, 2, 8 * lanes + 1}});
     t.scatters = true;
     run_layout("skewed", t, (layout){"krk", .shape = {2, 2, threads / 2 * lanes - 1}});
 }
