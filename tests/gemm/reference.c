@@ -8,7 +8,7 @@
 
 /* The FP8 tensor core drops what lies 13 bits below its largest term, and is relieved of its sum every 128 terms. */
 #define FP8_UNIT 0x1p-13
-enum { FP8_TERMS = 128 };
+enum { FP8_TERMS = 128, FP8_SPARE = 8 /* for its results, and since it takes a subnormal for larger than it is */ };
 
 static double unit_roundoff(const recipe *r) { return test_part(r->of[LEFT].dtype) == PTXELEM_F64 ? 0x1p-53 : 0x1p-24; }
 
@@ -22,7 +22,8 @@ static double sum_error(const recipe *r)
     double truncated = 2 * rounded;
     bool is_fastest = r->math == PTXELEM_MATH_MAX_PERFORMANCE;
     if (is_exact(r)) return 0;
-    if (ptxelem_dtype_size(input) == 1) return truncated + FP8_UNIT * (is_fastest ? terms : fmin(terms, FP8_TERMS));
+    if (ptxelem_dtype_size(input) == 1)
+        return truncated + FP8_UNIT * (FP8_SPARE + (is_fastest ? terms : fmin(terms, FP8_TERMS)));
     if (ptxelem_dtype_size(input) == 2) return truncated;
     if (test_part(input) == PTXELEM_F64 || r->math == PTXELEM_MATH_DEFAULT) return rounded;
     return is_fastest ? truncated + 2 * 0x1p-10 : truncated;

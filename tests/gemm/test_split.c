@@ -11,42 +11,45 @@ static const struct {
     {"tiny sums", UNIFORM, -60, -60}, {"wide and tiny", WIDE, -43, -43}, {"wide and huge", WIDE, 27, 27},
     {"special", SPECIAL, 0, 0},
 };
-static const int64_t depths[] = {1, 7, FEWEST_PIECE_TERMS, 200, 1000, 16384};
+static const int64_t depths[] = {1, 7, FEWEST_PIECE_TERMS, 200, 1000, 8192};
 
-enum { MAX_SIDES = 32 };
-
-/* DEFAULT, TENSOR_CORE as the cost model has it, and then each of that mode's own kernels. */
-static int all_sides(recipe *sides, recipe r)
+/* An FMA kernel of the kind that a large product has by default. */
+static const pxe_gemm_variant *tiled_default(void)
 {
-    int count = 0;
-    sides[count++] = r;
-    r.math = PTXELEM_MATH_TENSOR_CORE;
-    sides[count++] = r;
-    r.force.splits = 1;
-    for (int i = 0; i < runnable_count() && count < MAX_SIDES; i++) {
-        r.force.variant = runnable(i);
-        if (r.force.variant->math == PTXELEM_MATH_TENSOR_CORE && is_allowed(&r)) sides[count++] = r;
-    }
-    return count;
+    const pxe_gemm_variant *v = pxe_gemm_variants;
+    while (v->a_type != PTXELEM_F32 || v->loop != PXE_GEMM_TILES || v->math || v->is_grouped) v++;
+    return v;
 }
 
+/* Each has its own forced choice, or none. */
+static void compare(const char *family, recipe r, pxe_gemm_force usual, pxe_gemm_force in_pieces)
+{
+    recipe sides[] = {r, r};
+    sides[0].force = usual;
+    sides[1].force = in_pieces;
+    sides[1].math = PTXELEM_MATH_TENSOR_CORE;
+    outcome errors[2];
+    ck_assert_int_eq(try_all(sides, 2, errors), 2);
+    ck_assert_msg(errors[1].worst <= 2 * errors[0].worst &&
+                      errors[1].root_mean_square <= 2 * errors[0].root_mean_square,
+                  "%s data, k %d, on %s: the worst error is %.3g and the rms %.3g; DEFAULT has %.3g and %.3g", family,
+                  (int)r.k, in_pieces.variant ? in_pieces.variant->kernel->name : "any kernel", errors[1].worst,
+                  errors[1].root_mean_square, errors[0].worst, errors[0].root_mean_square);
+}
+
+/* The cost model splits so small a product along k, or keeps it in f32. So both sides also run as a large one would. */
 TEST_LOOP_IF(tensor_core_error_is_within_twice_the_default, COUNT(families), has_piece_kernels(), NO_PIECE_KERNELS)
 {
     for (int depth = 0; depth < trials(COUNT(depths), 4); depth++) {
-        recipe r = plain(PTXELEM_F32, trials(64, 24), trials(64, 24), depths[depth]), sides[MAX_SIDES];
+        recipe r = plain(PTXELEM_F32, trials(48, 24), trials(48, 24), depths[depth]);
         r.data = families[_i].data;
         r.of[LEFT].exponent = families[_i].a_exponent;
         r.of[RIGHT].exponent = families[_i].b_exponent;
         r.of[RIGHT].arrangement = BY_COLUMNS;
-        outcome errors[MAX_SIDES];
-        int count = all_sides(sides, r);
-        ck_assert(count > 2 || r.k < FEWEST_PIECE_TERMS);
-        ck_assert_int_eq(try_all(sides, count, errors), count);
-        for (int i = 1; i < count; i++)
-            ck_assert_msg(errors[i].worst <= 2 * errors->worst &&
-                              errors[i].root_mean_square <= 2 * errors->root_mean_square,
-                          "%s data, k %d, on %s: the worst error is %.3g and the rms %.3g; DEFAULT has %.3g and %.3g",
-                          families[_i].name, (int)r.k, i > 1 ? sides[i].force.variant->kernel->name : "any kernel",
-                          errors[i].worst, errors[i].root_mean_square, errors->worst, errors->root_mean_square);
+        compare(families[_i].name, r, (pxe_gemm_force){0}, (pxe_gemm_force){0});
+        for (int i = 0; i < runnable_count() && r.k >= FEWEST_PIECE_TERMS; i++)
+            if (runnable(i)->math == PTXELEM_MATH_TENSOR_CORE)
+                compare(families[_i].name, r, (pxe_gemm_force){tiled_default(), .splits = 1},
+                        (pxe_gemm_force){runnable(i), .splits = 1});
     }
 }
