@@ -4,7 +4,7 @@
 
 #include "variants.h"
 
-enum { EDGES = 8, REDRAWS = 50, DEEPEST_PIPELINE = 12, CLUSTER_FORMS = 4 };
+enum { EDGES = 8, REDRAWS = 50, DEEPEST_PIPELINE = 16, CLUSTER_FORMS = 4 };
 
 static int64_t edge(int which, int64_t tile)
 {
@@ -19,8 +19,7 @@ static int64_t any_edge(int64_t tile) { return edge((int)test_between(0, 3 * EDG
 /* Long enough to go round any pipeline. */
 static int64_t long_k(const pxe_gemm_variant *v)
 {
-    return v->tile_k * test_between(DEEPEST_PIPELINE, trials(2 * DEEPEST_PIPELINE, DEEPEST_PIPELINE)) +
-           any_edge(v->tile_k);
+    return v->tile_k * (DEEPEST_PIPELINE + test_between(0, trials(7, 0))) + any_edge(v->tile_k);
 }
 
 /* Most keep the orders that the kernel reads; the others are packed for it. */
@@ -33,6 +32,20 @@ static void draw_layouts_for(recipe *r)
         if (order == PXE_GEMM_ANY_ORDER || chance(30)) continue;
         r->of[which].arrangement = native.of[which].arrangement;
         if (chance(50)) r->of[which].spacing = ALIGNED;
+    }
+}
+
+/* A variant's trials take as long as the slowest of them, so whole tiles are taken off one that costs too much. */
+static void limit_work(recipe *r, const pxe_gemm_variant *v)
+{
+    enum { MOST_TERMS = 80 << 20, TERMS_PER_CHECK = 250 };
+    position shape = shape_of(r, OUT);
+    int64_t count = shape.on[OUTER] * shape.on[INNER] * (r->group ? (r->group + 1) / 2 : 1);
+    int64_t each = count * (r->k + TERMS_PER_CHECK) * (int64_t)(ptxelem_dtype_size(summed_in(r->of[LEFT].dtype)) / 4);
+    while (r->m * r->n * each > MOST_TERMS) {
+        bool cuts_m = r->m * v->tile_n > r->n * v->tile_m;
+        int64_t *side = cuts_m ? &r->m : &r->n, tile = cuts_m ? v->tile_m : v->tile_n;
+        *side = *side > tile ? *side - tile : (*side + 1) / 2;
     }
 }
 
@@ -63,16 +76,16 @@ static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
     draw_layouts_for(&r);
     for (role which = LEFT; which <= RIGHT && v->a_type == PTXELEM_F16 && turn % 8 == 5; which++)
         r.of[which].dtype = chance(50) ? PTXELEM_E4M3 : PTXELEM_E5M2; /* which are widened for it */
-    if (!v->is_grouped && chance(25)) transpose(&r);
     if (chance(trials(25, 15))) draw_batch(&r);
+    if (v->is_grouped) r.group = (int)test_between(2, trials(6, 2));
+    limit_work(&r, v);
+    if (!v->is_grouped && chance(25)) transpose(&r);
     if (chance(60)) draw_epilogue(&r);
     draw_data(&r);
-    if (v->is_grouped) {
-        r.group = (int)test_between(2, trials(6, 2));
+    if (v->is_grouped)
         r.vary = shrink;
-    } else if (chance(trials(10, 5))) {
+    else if (chance(trials(10, 5)))
         draw_arrays(&r);
-    }
     r.force.splits = r.k > v->tile_k && chance(40) ? (int)test_between(2, trials(9, 3)) : 1;
     r.force.cluster = (int)test_between(1, CLUSTER_FORMS);
     r.workspace = chance(50) ? PREFERRED : FROM_POOL;
@@ -158,7 +171,7 @@ static int64_t multiprocessors(void)
 
 static bool many_tiles(recipe *r, const pxe_gemm_variant *v, int64_t m, int64_t n)
 {
-    *r = forced(v, m, n, v->tile_k * test_between(1, 3));
+    *r = forced(v, m, n, v->tile_k * test_between(0, 2) + 16);
     r->force.splits = 1;
     r->force.cluster = (int)test_between(1, CLUSTER_FORMS);
     r->data = SPARSE;
@@ -168,8 +181,8 @@ static bool many_tiles(recipe *r, const pxe_gemm_variant *v, int64_t m, int64_t 
 
 static bool in_a_strip(recipe *r, const pxe_gemm_variant *v)
 {
-    int64_t tiles = 5 * multiprocessors() + 1;
-    if (v->tile_m > v->tile_n || (v->tile_m == v->tile_n && chance(50)))
+    int64_t tiles = 3 * multiprocessors() + 1;
+    if (v->tile_m < v->tile_n || (v->tile_m == v->tile_n && chance(50)))
         return many_tiles(r, v, tiles * v->tile_m - 1, v->tile_n < 8 ? v->tile_n : 8);
     return many_tiles(r, v, v->tile_m < 8 ? v->tile_m : 8, tiles * v->tile_n - 8);
 }

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "support/coverage.h"
+
 static const pxe_gemm_variant *chosen[PXE_GEMM_VARIANTS + 1];
 static int chosen_count = -1, left_out;
 
@@ -40,7 +42,9 @@ static void choose(void)
     const char *pattern = getenv("GEMM_KERNELS");
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
         if (!v->kernel || (pattern && fnmatch(pattern, v->kernel->name, FNM_EXTMATCH) != 0)) continue;
-        if (pxe_can_run(&sink, v->kernel) && v->shared_bytes <= device.shared_bytes_per_block)
+        bool fits = v->shared_bytes <= device.shared_bytes_per_block;
+        if (!fits) coverage_leave_out(v->kernel);
+        if (fits && pxe_can_run(&sink, v->kernel))
             chosen[chosen_count++] = v;
         else
             left_out++;

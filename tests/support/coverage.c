@@ -20,6 +20,7 @@ static const pxe_kernel *const kernels[] = {PXE_KERNELS(ADDRESS)};
 enum { KERNELS_PER_PROCESS = 24 };
 
 static void *launched; /* a search tree of CUfunctions */
+static void *left_out; /* and one of kernels */
 static pthread_mutex_t recording = PTHREAD_MUTEX_INITIALIZER;
 static CUresult (*real_launch)(const CUlaunchConfig *, CUfunction, void **, void **);
 
@@ -41,6 +42,8 @@ void coverage_start(void)
     real_launch = pxe_driver.cuLaunchKernelEx;
     pxe_driver.cuLaunchKernelEx = watched_launch;
 }
+
+void coverage_leave_out(const pxe_kernel *kernel) { tsearch(kernel, &left_out, compare); }
 
 /* NULL if the device cannot run the kernel that way. */
 static const pxe_function *load(const pxe_scope *scope, const pxe_kernel *kernel, bool portable)
@@ -97,7 +100,7 @@ void coverage_check(const char *family)
     int images = 0, missed = 0;
     for (int i = 0; i < COUNT(kernels); i++) {
         const pxe_kernel *kernel = kernels[i];
-        if (strcmp(kernel->family, family) != 0) continue;
+        if (strcmp(kernel->family, family) != 0 || tfind(kernel, &left_out, compare)) continue;
 
         const pxe_function *best = load(&scope, kernel, false), *portable = load(&scope, kernel, true);
         if (kernel->images[kernel->image_count - 1].portable) ck_assert_msg(best && portable, "%s", kernel->name);
