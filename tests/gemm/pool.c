@@ -1,5 +1,6 @@
 /* Running many trials. On a GPU every core fills and checks, but one trial at a time has the device, so that a fault
  * is laid to the trial that made it. */
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 #include "trial.h"
 
-enum { MAX_THREADS = 16, FAILURES_SHOWN = 3 };
+enum { MAX_THREADS = 16, FAILURES_SHOWN = 3, ARENA_BYTES = 1 << 30, LARGEST_HEAP_BLOCK = 32 << 20 };
 
 typedef struct {
     const recipe *recipes;
@@ -17,6 +18,19 @@ typedef struct {
 } queue;
 
 static pthread_mutex_t device = PTHREAD_MUTEX_INITIALIZER;
+
+static arena shared_arena;
+
+/* On a GPU, getting memory and giving it back would take far longer than the trials, on the device and on the host. */
+static void keep_memory(void)
+{
+    if (shared_arena.bytes || !test_on_gpu() || getenv("GEMM_SEPARATE")) return;
+    OK(ptxelem_malloc((void **)&shared_arena.start, ARENA_BYTES, 0));
+    shared_arena.bytes = ARENA_BYTES;
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    mallopt(M_TOP_PAD, 2 * LARGEST_HEAP_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+}
 
 int trials(int on_gpu, int on_simulator) { return test_on_gpu() ? on_gpu : on_simulator; }
 
@@ -41,6 +55,7 @@ static void *work(void *shared)
     for (int i; (i = q->next++) < q->count;) {
         trial t;
         trial_make(&t, &q->recipes[i]);
+        t.arena = shared_arena;
         pthread_mutex_lock(&device);
         if (getenv("GEMM_TRACE")) print(&t);
         bool has_run = trial_run(&t);
@@ -60,6 +75,7 @@ static void *work(void *shared)
 int try_all(const recipe *recipes, int count, outcome *outcomes)
 {
     queue q = {.recipes = recipes, .outcomes = outcomes, .count = count};
+    keep_memory();
     pthread_t threads[MAX_THREADS];
     long wanted = test_on_gpu() ? sysconf(_SC_NPROCESSORS_ONLN) : 1;
     int started = 0;

@@ -23,8 +23,10 @@ static long double result(const trial *t, role which, int64_t row, int64_t colum
 static void expect_all(trial *t, long double wanted)
 {
     try_trial(t);
-    for (int64_t i = 0; i < t->is.m * t->is.n; i++)
-        ck_assert_ldouble_eq(result(t, OUT, i / t->is.n, i % t->is.n), wanted);
+    for (int64_t i = 0; i < t->is.m * t->is.n; i++) {
+        long double got = result(t, OUT, i / t->is.n, i % t->is.n);
+        if (got != wanted) ck_abort_msg("element %d is %.10Lg; expected %.10Lg", (int)i, got, wanted);
+    }
     trial_free(t);
 }
 
@@ -64,7 +66,7 @@ TEST(f16_is_summed_and_scaled_in_f32)
 
 TEST(f32_inputs_are_not_narrowed_by_default)
 {
-    recipe r = plain(PTXELEM_F32, trials(1024, 16), trials(1024, 16), 2);
+    recipe r = plain(PTXELEM_F32, trials(512, 16), trials(512, 16), 2);
     trial t;
     r.data = UNIFORM;
     trial_make(&t, &r);

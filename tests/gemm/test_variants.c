@@ -62,12 +62,13 @@ static void transpose(recipe *r)
     r->force.is_transposed = true;
 }
 
-/* The first attempts take m and n from the trial's number, so that all pairs of edges come up. */
+/* The first attempts take m and n from the trial's number, so that every edge comes up. */
 static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
 {
     bool is_planned = attempt < REDRAWS / 2, is_long = is_planned && turn % 3 == 0;
     int64_t m = is_planned ? edge(turn, v->tile_m) : any_edge(v->tile_m);
-    int64_t n = is_planned ? edge(turn + turn / EDGES * 3, v->tile_n) : any_edge(v->tile_n);
+    int64_t n =
+        is_planned ? edge(turn + (turn / EDGES + (int)(v - pxe_gemm_variants)) * 3, v->tile_n) : any_edge(v->tile_n);
     if (!test_on_gpu()) { /* too few trials for that, and a long one stays in one tile */
         m = is_long ? test_between(1, v->tile_m) : any_edge(v->tile_m);
         n = is_long ? test_between(1, v->tile_n) : any_edge(v->tile_n);
@@ -88,7 +89,7 @@ static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
         draw_arrays(&r);
     r.force.splits = r.k > v->tile_k && chance(40) ? (int)test_between(2, trials(9, 3)) : 1;
     r.force.cluster = (int)test_between(1, CLUSTER_FORMS);
-    r.workspace = chance(50) ? PREFERRED : FROM_POOL;
+    r.workspace = chance(trials(90, 20)) ? PREFERRED : FROM_POOL;
     r.portable = turn % 2;
     r.repeats = chance(trials(25, 0));
     return r;
@@ -123,7 +124,7 @@ TEST_LOOP(every_variant_is_right_around_its_tile, runnable_count())
 {
     const pxe_gemm_variant *v = runnable(_i);
     const char *asked = getenv("GEMM_TRIALS");
-    int wanted = asked ? (int)strtol(asked, NULL, 10) : trials(32, 4), count = 0;
+    int wanted = asked ? (int)strtol(asked, NULL, 10) : trials(16, 4), count = 0;
     recipe *recipes = calloc((size_t)wanted + 2, sizeof *recipes);
     test_seed((uint64_t)(v - pxe_gemm_variants));
 

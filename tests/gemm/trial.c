@@ -7,7 +7,7 @@
 
 const struct test_suite test_suite = {.name = "gemm", .family = "gemm"};
 
-enum { WORKSPACE_GUARD = 256 };
+enum { WORKSPACE_GUARD = 256, ALLOCATION_ALIGNMENT = 256 };
 
 bool fail_trial(trial *t, const char *format, ...)
 {
@@ -41,10 +41,22 @@ void trial_make(trial *t, const recipe *r)
     for (int i = 0; i < t->count; i++) product_fill(&t->products[i]);
 }
 
+static bool allocate(trial *t, void **device, size_t bytes)
+{
+    if (t->arena.used + bytes > t->arena.bytes) return succeeds(t, ptxelem_malloc(device, bytes, 0));
+    *device = t->arena.start + t->arena.used;
+    t->arena.used += (size_t)pxe_round_up((int64_t)bytes, ALLOCATION_ALIGNMENT);
+    return true;
+}
+
+static void release(trial *t, void *device)
+{
+    if ((uintptr_t)device - (uintptr_t)t->arena.start >= t->arena.bytes) succeeds(t, ptxelem_free(device));
+}
+
 static bool copy_to_device(trial *t, void **device, const void *host, size_t bytes)
 {
-    return (*device || succeeds(t, ptxelem_malloc(device, bytes, 0))) &&
-           succeeds(t, ptxelem_memcpy(*device, host, bytes, NULL));
+    return (*device || allocate(t, device, bytes)) && succeeds(t, ptxelem_memcpy(*device, host, bytes, NULL));
 }
 
 static bool upload_array(trial *t, operand *x)
@@ -153,6 +165,12 @@ static bool replay(trial *t, ptxelem_options options)
     return succeeds(t, ptxelem_stream_destroy(options.stream)) && !t->failure[0];
 }
 
+static bool fill_bytes(trial *t, void *device, size_t bytes, int contents)
+{
+    ptxelem_tensor all = ptxelem_vector(device, PTXELEM_U8, (int64_t)bytes, 1), value = ptxelem_integer(contents);
+    return succeeds(t, ptxelem_fill(&all, &value, NULL)) && succeeds(t, ptxelem_stream_synchronize(NULL));
+}
+
 /* A workspace that is given is just as large as the plan says, starts with `contents`, and has a guard band. */
 static bool call(trial *t, int contents)
 {
@@ -160,16 +178,17 @@ static bool call(trial *t, int contents)
     if (t->is.workspace == FROM_POOL) return t->is.captures ? replay(t, options) : succeeds(t, trial_call(t, &options));
 
     size_t bytes = t->is.workspace == MINIMUM ? t->plan.minimum_workspace : t->plan.preferred_workspace;
-    unsigned char *copy = memset(malloc(bytes + WORKSPACE_GUARD), contents, bytes + WORKSPACE_GUARD);
+    unsigned char guard[WORKSPACE_GUARD];
     options.workspace_bytes = bytes;
     options.no_allocate = 1;
-    if (copy_to_device(t, &options.workspace, copy, bytes + WORKSPACE_GUARD) &&
+    if (allocate(t, &options.workspace, bytes + WORKSPACE_GUARD) &&
+        fill_bytes(t, options.workspace, bytes + WORKSPACE_GUARD, contents) &&
         (t->is.captures ? replay(t, options) : succeeds(t, trial_call(t, &options))) &&
-        succeeds(t, ptxelem_memcpy(copy, (char *)options.workspace + bytes, WORKSPACE_GUARD, NULL)))
+        succeeds(t, ptxelem_memcpy(guard, (char *)options.workspace + bytes, WORKSPACE_GUARD, NULL)))
         for (int i = 0; i < WORKSPACE_GUARD; i++)
-            if (copy[i] != contents) fail_trial(t, "it wrote %d bytes past a workspace of %zu", i, bytes);
-    free(copy);
-    return succeeds(t, ptxelem_free(options.workspace)) && !t->failure[0];
+            if (guard[i] != contents) fail_trial(t, "it wrote %d bytes past a workspace of %zu", i, bytes);
+    release(t, options.workspace);
+    return !t->failure[0];
 }
 
 static bool repeat(trial *t)
@@ -199,8 +218,8 @@ void trial_free(trial *t)
 {
     for (product *p = t->products; p < t->products + t->count; p++)
         for (operand *x = p->x; x < p->x + ROLES; x++) {
-            ptxelem_free(x->device);
-            ptxelem_free(x->array);
+            release(t, x->device);
+            release(t, x->array);
             free(x->host);
             free(x->after);
         }

@@ -4,7 +4,8 @@
  *
  *   GEMM_KERNELS='*bf16*'   only the variants whose kernels match this pattern
  *   GEMM_TRIALS=100         how many random trials each variant gets
- *   GEMM_TRACE=1            print each trial before it runs, to find one that hangs */
+ *   GEMM_TRACE=1            print each trial before it runs, to find one that hangs
+ *   GEMM_SEPARATE=1         give each operand an allocation of its own on a GPU too, for compute-sanitizer */
 #ifndef TEST_GEMM_TRIAL_H
 #define TEST_GEMM_TRIAL_H
 
@@ -94,8 +95,15 @@ typedef struct {
 
 enum { TEXT_BYTES = 1536 };
 
+/* Device memory that a trial may borrow until it has downloaded. */
+typedef struct {
+    unsigned char *start;
+    size_t bytes, used;
+} arena;
+
 typedef struct {
     recipe is;
+    arena arena; /* what does not fit gets an allocation of its own */
     int count;
     product *products;
     ptxelem_options options;

@@ -17,7 +17,7 @@ PXE_KERNELS(DECLARE)
 static const pxe_kernel *const kernels[] = {PXE_KERNELS(ADDRESS)};
 
 /* Fewer are compiled sooner than another process can start CUDA. */
-enum { KERNELS_PER_PROCESS = 24 };
+enum { KERNELS_PER_PROCESS = 12 };
 
 static void *launched; /* a search tree of CUfunctions */
 static void *left_out; /* and one of kernels */
