@@ -58,7 +58,8 @@ static bool can_take(const search *s, const pxe_gemm_variant *v)
 static bool must_pack(const pxe_gemm_variant *v, const pxe_gemm_side *side, uint8_t order)
 {
     return pxe_gemm_converts(v, side->type) || (order != PXE_GEMM_ANY_ORDER && order != side->order) ||
-           (v->loop == PXE_GEMM_HOPPER && (!side->is_aligned || side->is_indirect));
+           (v->loop == PXE_GEMM_HOPPER &&
+            (!side->is_aligned || (side->is_indirect && pxe_dtypes[side->type].size == 1)));
 }
 
 /* Adds the scratch and the time. False if the operand cannot be packed for that kernel. */
@@ -71,7 +72,8 @@ static bool add_packing(pxe_gemm_choice *c, const search *s, const pxe_gemm_side
     double written = (double)side->entries * (double)(is_across ? s->shape.k : side->rows) * (double)pitch;
     double read = (double)side->entries * (double)side->rows * (double)s->shape.k * pxe_dtypes[side->type].size;
     c->scratch += (size_t)written + PXE_SCRATCH_ALIGNMENT;
-    c->clocks += EXTRA_LAUNCH + (read + written) / (PACK_RATE * s->sink->device->multiprocessors);
+    bool turns = is_across != (side->order == PXE_GEMM_ACROSS_K);
+    c->clocks += EXTRA_LAUNCH + (turns ? 1.25 : 1) * (read + written) / (PACK_RATE * s->sink->device->multiprocessors);
     return written <= (double)PTXELEM_MAX_SIZE;
 }
 
@@ -153,7 +155,10 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     pxe_gemm_choice c = {v, is_transposed, must_pack(v, a, v->a_order) || (packs_unaligned && !a->is_aligned),
                          must_pack(v, b, v->b_order) || (packs_unaligned && !b->is_aligned), .stages = stages_of(s, v)};
     if ((c.packs_a && !add_packing(&c, s, a, v->a_order)) || (c.packs_b && !add_packing(&c, s, b, v->b_order))) return;
-    if (v->math == PTXELEM_MATH_TENSOR_CORE) { /* the gate, and the product in f32 that it holds back */
+    bool maps_addresses = (a->is_indirect && !c.packs_a) || (b->is_indirect && !c.packs_b);
+    c.is_gated = v->math == PTXELEM_MATH_TENSOR_CORE || (v->loop == PXE_GEMM_HOPPER && maps_addresses);
+    if (c.is_gated && (s->shape.has_no_gate || v->is_grouped)) return;
+    if (c.is_gated) { /* the gate, and the product that it holds back */
         c.scratch += PXE_SCRATCH_ALIGNMENT;
         c.clocks += 2 * EXTRA_LAUNCH;
     }
@@ -221,11 +226,53 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
 }
 
 bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
-                            const pxe_gemm_variant *variant, bool may_transpose)
+                            const pxe_gemm_variant *variant)
 {
-    bool is_transposed = may_transpose && shape->d_is_across;
-    search s = {sink, is_transposed ? pxe_gemm_transposed_shape(shape) : *shape, .force = {.splits = 1, .cluster = 1}};
-    if (shape->k && can_take(&s, variant)) try_variant(&s, variant, is_transposed, false);
+    search s = {sink, *shape, .force = {.splits = 1, .cluster = 1}};
+    if (can_take(&s, variant)) try_variant(&s, variant, false, false);
     *choice = s.best;
     return choice->variant && !choice->scratch;
+}
+
+static double volume_of(const pxe_gemm_shape *shape)
+{
+    return (double)shape->entries * (double)(shape->a.rows + 64) * (double)(shape->b.rows + 64) *
+           (double)(shape->k + 64);
+}
+
+/* A group takes as long as its share of the device, and half of its longest item; or that item, if that is more. */
+static double group_clocks(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count, const pxe_gemm_variant *v)
+{
+    double work = 0, longest = 0;
+    for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
+        double items = (double)(s->entries * pxe_ceil_div(s->a.rows, v->tile_m) * pxe_ceil_div(s->b.rows, v->tile_n));
+        double steps = (double)pxe_ceil_div(s->k, v->tile_k) * (s->a.is_aligned ? 1 : v->cost.unaligned) *
+                       (s->b.is_aligned ? 1 : v->cost.unaligned);
+        work += items * (steps * v->cost.step + v->cost.tile / v->resident) / sink->device->multiprocessors;
+        longest = fmax(longest, steps * v->cost.lone_step + v->cost.tile);
+    }
+    return EXTRA_LAUNCH + fmax(longest, work + longest / 2);
+}
+
+const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
+{
+    /* To search for each problem would take longer than to run it, so the largest stands for all. */
+    const pxe_gemm_shape *largest = shapes;
+    double volume = 0;
+    for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
+        volume += volume_of(s);
+        if (volume_of(s) > volume_of(largest)) largest = s;
+    }
+    pxe_gemm_choice c;
+    if (count < 2 || pxe_gemm_choose(&c, sink, largest, NULL) != PTXELEM_OK) return NULL;
+    double least = c.clocks * volume / volume_of(largest) + count * EXTRA_LAUNCH / 2;
+
+    const pxe_gemm_variant *best = NULL;
+    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
+        if (!v->is_grouped || !pxe_gemm_choose_member(&c, sink, largest, v)) continue;
+        double clocks = group_clocks(sink, shapes, count, v);
+        if (clocks < least) best = v;
+        least = fmin(least, clocks);
+    }
+    return best;
 }

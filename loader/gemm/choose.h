@@ -8,6 +8,7 @@ typedef struct {
     const pxe_gemm_variant *variant;
     bool is_transposed;      /* what follows is of the transposed problem */
     bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
+    bool is_gated;           /* it runs only if the GPU finds the operands fit for it */
     uint32_t m_bits, n_bits; /* of the cluster */
     int32_t stages;
     int64_t slots;         /* items that the device works on at once */
@@ -21,9 +22,12 @@ typedef struct {
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
                                const pxe_gemm_force *force);
 
-/* The variant as it is for a member of a group, if it can take the problem either way round without packing. */
+/* The variant as it is for a member of a group, if it can take the problem without packing. */
 bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
-                            const pxe_gemm_variant *variant, bool may_transpose);
+                            const pxe_gemm_variant *variant);
+
+/* The grouped kernel that is fastest for problems of one type and layout, or NULL if they are faster one by one. */
+const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count);
 
 /* Bytes from one line of a packed operand to the next. */
 int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, ptxelem_dtype dtype, int64_t elements);

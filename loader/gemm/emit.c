@@ -121,20 +121,36 @@ static ptxelem_status emit_choice(pxe_sink *sink, const pxe_gemm_problem *proble
     return merge(sink, &launch, c->splits, sum_type);
 }
 
-/* Cutting the operands sets the gate if one has an element out of range. The default product then runs instead. */
-static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_choice *c)
+/* Cutting sets the gate if an element is out of range, and inspection if an address in an array is misaligned. */
+static ptxelem_status ready_gate(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_choice *c, uintptr_t gate)
+{
+    if (c->variant->math == PTXELEM_MATH_TENSOR_CORE) {
+        ptxelem_tensor word = ptxelem_dense((void *)gate, PTXELEM_U32, 0, NULL), zero = ptxelem_integer(0);
+        return pxe_map_emit_copy(sink, &word, &zero);
+    }
+    pxe_gemm_launch launch;
+    launch.gate = gate;
+    launch.problems[0] = *p;
+    if (!p->a.is_indirect) launch.problems[0].a = p->b;
+    if (!p->b.is_indirect) launch.problems[0].b = p->a;
+    return pxe_emit(sink, &(pxe_launch){pxe_gemm_inspection, &launch, .grid = {1}});
+}
+
+/* The choice runs unless the GPU sets the gate. Then one runs that takes any operands. */
+static ptxelem_status emit_gated(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm_shape shape,
+                                 const pxe_gemm_choice *c)
 {
     uintptr_t gate = pxe_scratch(sink, sizeof(uint32_t));
-    ptxelem_tensor word = ptxelem_dense((void *)gate, PTXELEM_U32, 0, NULL), zero = ptxelem_integer(0);
-    PXE_TRY(pxe_map_emit_copy(sink, &word, &zero));
+    PXE_TRY(ready_gate(sink, p, c, gate));
     size_t used = sink->scratch_used;
     PXE_TRY(emit_choice(sink, p, c, gate));
     sink->scratch_used = used;
 
-    pxe_gemm_shape shape = pxe_gemm_shape_of(p, PTXELEM_MATH_DEFAULT);
-    pxe_gemm_choice in_f32;
-    PXE_TRY(pxe_gemm_choose(&in_f32, sink, &shape, NULL));
-    return emit_choice(sink, p, &in_f32, gate + 1);
+    pxe_gemm_choice reserve;
+    shape.has_no_gate = true;
+    if (c->variant->math == PTXELEM_MATH_TENSOR_CORE) shape.math = PTXELEM_MATH_DEFAULT;
+    PXE_TRY(pxe_gemm_choose(&reserve, sink, &shape, NULL));
+    return emit_choice(sink, p, &reserve, gate + 1);
 }
 
 static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
@@ -143,8 +159,7 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
     pxe_gemm_choice c;
     PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force));
     size_t used = sink->scratch_used;
-    bool has_pieces = c.variant->math == PTXELEM_MATH_TENSOR_CORE;
-    ptxelem_status status = has_pieces ? emit_in_pieces(sink, p, &c) : emit_choice(sink, p, &c, 0);
+    ptxelem_status status = c.is_gated ? emit_gated(sink, p, shape, &c) : emit_choice(sink, p, &c, 0);
     sink->scratch_used = used;
     return status;
 }

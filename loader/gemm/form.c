@@ -134,7 +134,9 @@ pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
         .d_size = pxe_dtypes[p->d.dtype].size,
         .d_is_across = pxe_gemm_is_across(&p->d),
         .d_is_aligned = pxe_gemm_is_aligned(&p->d, p->m, p->n),
-        .math = (uint16_t)math,
+        .terms = (uint8_t)(p->term_count + (p->before.dtype != 0)),
+        .has_gelu = p->activation >= PTXELEM_GELU,
+        .math = (uint8_t)math,
     };
 }
 

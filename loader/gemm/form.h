@@ -16,10 +16,13 @@ typedef struct {
 typedef struct {
     pxe_gemm_side a, b;
     int64_t k, entries;
-    uint16_t d_size;
-    uint16_t d_is_across; /* its columns are closer to contiguous than its rows */
-    uint16_t d_is_aligned;
-    uint16_t math;
+    uint8_t d_size;
+    uint8_t d_is_across; /* its columns are closer to contiguous than its rows */
+    uint8_t d_is_aligned;
+    uint8_t terms; /* of the epilogue, and one more for a second output */
+    uint8_t has_gelu;
+    uint8_t math;
+    uint16_t has_no_gate; /* the kernel must be one that needs none */
 } pxe_gemm_shape;
 
 /* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */

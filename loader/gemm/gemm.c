@@ -17,9 +17,11 @@ typedef struct {
 static ptxelem_status emit(pxe_sink *sink, const void *context)
 {
     const work *w = context;
-    bool wants_group = w->force && w->force->variant && w->force->variant->is_grouped;
-    if (w->count > 1 || wants_group) return pxe_gemm_emit_group(sink, w->calls, w->count, w->force);
-    return pxe_gemm_each_piece(sink, w->calls, pxe_gemm_emit, w->force);
+    const pxe_gemm_variant *forced = w->force ? w->force->variant : NULL;
+    if (forced ? forced->is_grouped : w->count > 1) return pxe_gemm_emit_group(sink, w->calls, w->count, forced);
+    for (size_t i = 0; i < w->count; i++)
+        if (!w->calls[i].is_empty) PXE_TRY(pxe_gemm_each_piece(sink, &w->calls[i], pxe_gemm_emit, w->force));
+    return PTXELEM_OK;
 }
 
 static ptxelem_status run(const work *w, const pxe_operand *operands, size_t operand_count,

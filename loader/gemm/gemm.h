@@ -19,7 +19,7 @@ typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
     bool is_grouped;
-    int32_t capacity, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
+    int32_t turns, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
     struct {
         double step, lone_step, tile, unaligned;
     } cost;
@@ -28,6 +28,8 @@ typedef struct {
 extern const pxe_gemm_variant pxe_gemm_variants[];
 extern const int pxe_gemm_variant_count;
 extern const pxe_kernel *const pxe_gemm_merges[PXE_DTYPE_COUNT], *const pxe_gemm_conversions[PXE_DTYPE_COUNT];
+
+extern const pxe_kernel *const pxe_gemm_inspection;
 
 static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
 {
@@ -95,8 +97,8 @@ void pxe_gemm_transpose(pxe_gemm_problem *problem);
 /* The launches of a problem whose d is not empty. `force` is a pxe_gemm_force, or NULL. */
 ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force);
 
-/* The launches of several calls that are independent of each other. */
+/* The launches of several calls that are independent of each other. `forced` is a grouped kernel, or NULL. */
 ptxelem_status pxe_gemm_emit_group(pxe_sink *sink, const pxe_gemm_call *calls, size_t count,
-                                   const pxe_gemm_force *force);
+                                   const pxe_gemm_variant *forced);
 
 #endif

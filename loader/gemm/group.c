@@ -1,86 +1,68 @@
-/* Products of different sizes in one launch. Those that no grouped kernel takes run one after another. */
+/* Products of different sizes in one launch. Those of one kind, which is a type and a layout, can share a kernel. */
 #include "gemm/launch.h"
 
-/* A product with this many rounds of tiles loses little by itself, and gains from clusters and a tile that suits it. */
-enum { ROUNDS_ALONE = 8 };
+enum { NO_KIND = INT32_MAX };
 
 typedef struct {
-    pxe_gemm_launch *launch;
-    pxe_gemm_choice *last;
-    int *count;                      /* of the problems gathered in the launch */
-    const pxe_gemm_variant *variant; /* that is gathering; NULL for the rest */
-    const pxe_gemm_force *force;
+    const pxe_gemm_variant *forced;
+    int32_t kind, next_kind; /* that is being gathered, and the lowest above it that has been seen */
+    int count;
+    pxe_gemm_shape shapes[PXE_GEMM_GROUP];
+    pxe_gemm_launch launch;
 } gathering;
 
-static const pxe_gemm_variant *variant_for(pxe_gemm_choice *c, const pxe_sink *sink, const pxe_gemm_problem *p,
-                                           const pxe_gemm_force *force)
+static int32_t kind_of(const pxe_gemm_shape *shape)
 {
-    pxe_gemm_shape shape = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
-    const pxe_gemm_variant *forced = force ? force->variant : NULL;
-    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        if (!v->is_grouped || (forced && v != forced) || !pxe_gemm_choose_member(c, sink, &shape, v, !forced)) continue;
-        return forced || c->whole < ROUNDS_ALONE * c->slots ? v : NULL;
-    }
-    return NULL;
+    int32_t kind = 0;
+    for (const pxe_gemm_side *side = &shape->a; side; side = side == &shape->a ? &shape->b : NULL)
+        kind = ((kind * PXE_DTYPE_COUNT + side->type) * 2 + side->order) * 2 + side->is_aligned;
+    return shape->k ? kind : 0;
 }
 
-static ptxelem_status flush(pxe_sink *sink, const gathering *g)
+static ptxelem_status flush(pxe_sink *sink, gathering *g)
 {
-    int count = *g->count;
-    *g->count = 0;
-    return count ? pxe_gemm_start(sink, g->launch, g->last) : PTXELEM_OK;
+    int count = g->count;
+    g->count = 0;
+    const pxe_gemm_variant *v = !g->kind ? NULL : g->forced ? g->forced : pxe_gemm_choose_group(sink, g->shapes, count);
+    pxe_gemm_choice choices[PXE_GEMM_GROUP];
+    int64_t items = 0;
+    for (int i = 0; i < count && v; i++) {
+        bool fits =
+            pxe_gemm_choose_member(&choices[i], sink, &g->shapes[i], v) && (items += choices[i].whole) <= INT32_MAX;
+        if (!fits && g->forced)
+            return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "", 0, 0, "the forced kernel cannot take the product");
+        if (!fits) v = NULL;
+    }
+    for (int i = 0; i < count; i++)
+        PXE_TRY(v ? pxe_gemm_add(&g->launch, i, &choices[i]) : pxe_gemm_emit(sink, &g->launch.problems[i], NULL));
+    return v && count ? pxe_gemm_start(sink, &g->launch, choices) : PTXELEM_OK;
 }
 
 static ptxelem_status gather(pxe_sink *sink, const pxe_gemm_problem *problem, const void *context)
 {
-    const gathering *g = context;
-    pxe_gemm_problem *p = &g->launch->problems[*g->count];
-    pxe_gemm_choice c;
+    gathering *g = *(gathering *const *)context;
+    pxe_gemm_problem *p = &g->launch.problems[g->count];
     *p = *problem;
     pxe_gemm_normalise(p);
-    if (variant_for(&c, sink, p, g->force) != g->variant) return PTXELEM_OK;
-    if (!g->variant) {
-        if (!g->force || !g->force->variant || !g->force->variant->is_grouped || !p->k)
-            return pxe_gemm_emit(sink, problem, g->force);
-        return pxe_refuse(PTXELEM_REASON_UNSUPPORTED_OPTION, "", 0, 0, "the forced kernel cannot take the product");
-    }
-    if (c.is_transposed) pxe_gemm_transpose(p);
-    *g->last = c;
-    PXE_TRY(pxe_gemm_add(g->launch, (*g->count)++, &c));
-    return *g->count == g->variant->capacity ? flush(sink, g) : PTXELEM_OK;
-}
-
-static ptxelem_status note_variant(pxe_sink *sink, const pxe_gemm_problem *problem, const void *context)
-{
-    const gathering *g = context;
-    pxe_gemm_problem p = *problem;
-    pxe_gemm_normalise(&p);
-    const pxe_gemm_variant *v = variant_for(g->last, sink, &p, g->force);
-    g->count[v ? v - pxe_gemm_variants : pxe_gemm_variant_count]++;
-    return PTXELEM_OK;
-}
-
-static ptxelem_status visit_all(pxe_sink *sink, const pxe_gemm_call *calls, size_t count, pxe_gemm_visitor *visit,
-                                const gathering *g)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!calls[i].is_empty) PXE_TRY(pxe_gemm_each_piece(sink, &calls[i], visit, g));
-    return PTXELEM_OK;
+    if (!g->forced && pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
+    g->shapes[g->count] = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
+    int32_t kind = kind_of(&g->shapes[g->count]);
+    if (kind > g->kind && kind < g->next_kind) g->next_kind = kind;
+    return kind == g->kind && ++g->count == PXE_GEMM_GROUP ? flush(sink, g) : PTXELEM_OK;
 }
 
 ptxelem_status pxe_gemm_emit_group(pxe_sink *sink, const pxe_gemm_call *calls, size_t count,
-                                   const pxe_gemm_force *force)
+                                   const pxe_gemm_variant *forced)
 {
-    pxe_gemm_launch launch;
-    pxe_gemm_choice last;
-    int takers[PXE_GEMM_VARIANTS + 1] = {0}, gathered = 0;
-    launch.gate = 0;
-    PXE_TRY(visit_all(sink, calls, count, note_variant, &(gathering){.last = &last, .count = takers, .force = force}));
-    for (int i = 0; i <= pxe_gemm_variant_count; i++) {
-        if (!takers[i]) continue;
-        gathering g = {&launch, &last, &gathered, i < pxe_gemm_variant_count ? &pxe_gemm_variants[i] : NULL, force};
-        PXE_TRY(visit_all(sink, calls, count, gather, &g));
-        PXE_TRY(flush(sink, &g));
+    gathering state, *g = &state;
+    g->forced = forced;
+    g->count = 0;
+    g->launch.gate = 0;
+    for (g->kind = 0; g->kind != NO_KIND; g->kind = g->next_kind) {
+        g->next_kind = NO_KIND;
+        for (size_t i = 0; i < count; i++)
+            if (!calls[i].is_empty) PXE_TRY(pxe_gemm_each_piece(sink, &calls[i], gather, (const void *)&g));
+        PXE_TRY(flush(sink, g));
     }
     return PTXELEM_OK;
 }

@@ -22,6 +22,13 @@ static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, c
         shape.extents[2 + axis] = (uint64_t)pxe_gemm_entries(p, x, axis);
         shape.strides[1 + axis] = (uint64_t)(x->batch_strides[axis] ? x->batch_strides[axis] : pitch);
     }
+    if (x->is_indirect) { /* the kernel gives each matrix's address as its coordinates */
+        shape.address = 0;
+        shape.strides[1] = PXE_GEMM_VECTOR_BYTES;
+        shape.strides[2] = (uint64_t)PXE_GEMM_VECTOR_BYTES << PXE_GEMM_ADDRESS_BITS;
+        shape.extents[2] = (uint64_t)1 << PXE_GEMM_ADDRESS_BITS;
+        shape.extents[3] = PXE_GEMM_NOWHERE / shape.strides[2];
+    }
     return pxe_encode_tensor_map(map, &shape);
 }
 
@@ -61,7 +68,7 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages, .m_bits = c->m_bits, .n_bits = c->n_bits};
     PXE_TRY(describe_operand(&maps->a, &ring->stage_bytes, p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &ring->stage_bytes, p, &p->b, c));
-    ring->early_steps = (uint32_t)pxe_ceil_div(pxe_gemm_early_bytes, ring->stage_bytes);
+    if (!p->a.is_indirect && !p->b.is_indirect) ring->early_steps = (uint32_t)pxe_gemm_early_bytes / ring->stage_bytes;
 
     p->before.role = way_to_store(p, &p->before, c->variant);
     p->d.role = way_to_store(p, &p->d, c->variant);

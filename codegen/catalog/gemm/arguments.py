@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ...signature import DIVISOR, PORTABLE_PARAMETER_BYTES, S32, S64, U8, U32, U64, Array, Field, Record, Scalar
+from ...signature import DIVISOR, S32, S64, U8, U32, U64, Array, Field, Record, Scalar
 from ..level2.arguments import SCALAR
 
 
@@ -124,8 +124,7 @@ MERGE = Record(
     ),
 )
 
-GROUP = 32  # problems in one launch of a kernel that may have large parameters
-PORTABLE_GROUP = (PORTABLE_PARAMETER_BYTES - 64) // PROBLEM.size
+GROUP = 32  # problems in one launch of a grouped kernel
 
 LAUNCH = Record(
     "pxe_gemm_launch",

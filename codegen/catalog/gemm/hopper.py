@@ -17,8 +17,17 @@ WARP_ROWS = 16
 ATOM = 64 * LINE  # an operand that lies across k is stored in squares of 64 x 64
 BARRIER_BYTES = 1024
 BOX_BYTES = WARP_ROWS * LINE  # of d, for one store by the tensor copy engine
+BUFFERS = 2  # boxes that a warp can have on their way out
+ADDRESS_BITS = 30  # of an address in vectors, that the inner batch axis of an indirect matrix counts
 PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes, in tile_n / 2 clocks
+CONSTANTS = {
+    "LINE": LINE,
+    "GROUP_ROWS": GROUP_ROWS,
+    "WARP_ROWS": WARP_ROWS,
+    "PIECES": PIECES,
+    "ADDRESS_BITS": ADDRESS_BITS,
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,7 @@ class Hopper:
     a_order: Order = Order.ALONG_K
     b_order: Order = Order.ALONG_K
     is_grouped: bool = False
-    buffers: int = 2  # boxes of d that a warp can have on their way out
+    turns: int = 1  # with 2, each warpgroup has whole tiles of its own, and multiplies during the other's epilogue
 
     @property
     def pieces(self) -> int:
@@ -101,7 +110,16 @@ class Hopper:
     @cached_property
     def fragments(self) -> Fragments:
         runs = tuple((row, column) for column in range(0, 32, 8) for row in (0, 8))
-        return Fragments(F32, 2, runs, tuple((0, column) for column in range(0, self.tile_n, 32)))
+        return Fragments(F32, 2, runs, tuple(product(self.tops, range(0, self.tile_n, 32))))
+
+    @property
+    def tops(self) -> range:
+        """The first row of each of a warpgroup's wgmmas."""
+        return range(0, self.tile_m if self.turns > 1 else GROUP_ROWS, GROUP_ROWS)
+
+    @property
+    def tile_warps(self) -> int:
+        return self.tile_m // WARP_ROWS // len(self.tops)
 
     @cached_property
     def step_sums(self) -> list[Value]:
@@ -110,12 +128,12 @@ class Hopper:
     @property
     def warps(self) -> int:
         """That multiply. The one after them loads."""
-        return self.tile_m // WARP_ROWS
+        return self.tile_warps * self.turns
 
     @property
     def moves_registers(self) -> bool:
         """The sums need more than an even share of the registers, so the loading warpgroup gives up its own."""
-        return self.tile_m > GROUP_ROWS and len(self.fragments.sums) + len(self.step_sums) > 64
+        return self.warps > GROUP_ROWS // WARP_ROWS and len(self.fragments.sums) + len(self.step_sums) > 64
 
     @property
     def resident(self) -> int:
@@ -127,7 +145,7 @@ class Hopper:
 
     @property
     def warp_staging(self) -> int:
-        return min(self.buffers, self.tile_n * 2 // LINE) * BOX_BYTES if self.staged else 0
+        return min(BUFFERS, self.tile_n * 2 // LINE) * BOX_BYTES if self.staged else 0
 
     @property
     def stages_at(self) -> int:
@@ -140,7 +158,7 @@ class Hopper:
     @property
     def cost(self) -> Cost:
         products = 6 if self.pieces > 1 else 1
-        tensor = products * self.warps // 4 * (LINE // TENSOR_BYTES) * self.tile_n // 2
+        tensor = products * self.tile_m // GROUP_ROWS * (LINE // TENSOR_BYTES) * self.tile_n // 2
         step = max(tensor, self.pieces * self.stage_bytes // 56)
         return Cost(step=step, lone_step=max(step, 200), tile=1200 + self.tile_m * self.tile_n // 16)
 
@@ -148,7 +166,7 @@ class Hopper:
     def variant(self) -> Variant:
         mode = {Math.DEFAULT: "", Math.TENSOR_CORE: "pieces_", Math.MAX_PERFORMANCE: "fast_"}[self.math]
         return Variant(
-            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_deep" * (self.buffers > 2),
+            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_turns" * (self.turns > 1),
             loop=Loop.HOPPER,
             template="gemm/hopper/loop.ptx.j2",
             a_type=self.a_type,
@@ -161,12 +179,13 @@ class Hopper:
             threads=32 * (self.warps + (4 if self.moves_registers else 1)),
             launch="a cluster takes every item in turn that the grid's other clusters do not",
             cost=self.cost,
-            context={"hopper": self, "LINE": LINE, "ATOM": ATOM, "BOX_BYTES": BOX_BYTES, "STAGING_AT": BARRIER_BYTES},
+            context={"hopper": self, **CONSTANTS, "ATOM": ATOM, "BOX_BYTES": BOX_BYTES, "STAGING_AT": BARRIER_BYTES},
             math=self.math,
             resident=self.resident,
             shared_bytes=self.stages_at,
             stage_bytes=self.stage_bytes,
             staged=self.staged,
+            turns=self.turns,
             is_grouped=self.is_grouped,
         )
 
@@ -178,13 +197,12 @@ def variants() -> list[Variant]:
         first = Hopper(dtype, dtype, *large, a_order=a_order, b_order=b_order)
         tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
-    loops.append(Hopper(BF16, BF16, *large, buffers=4))
+        loops += [replace(first, tile_n=128, turns=2), replace(first, tile_m=64, tile_n=64, is_grouped=True)]
+    loops.append(Hopper(BF16, BF16, 64, 256, turns=2))
+    loops.append(Hopper(BF16, BF16, 128, 128, turns=2, is_grouped=True))
     for a_type, b_type in product(FP8S, repeat=2):
         loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), thin)]
         loops += [Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE), Hopper(a_type, b_type, *large, is_grouped=True)]
     loops += [Hopper(F32, F32, *tile, Math.MAX_PERFORMANCE) for tile in (large, middle, (128, 64), thin)]
-    loops += [Hopper(F32, F32, *tile, Math.TENSOR_CORE) for tile in ((128, 192), middle, (128, 64))]
+    loops += [Hopper(F32, F32, *tile, Math.TENSOR_CORE) for tile in (middle, (128, 64))]
     return [loop.variant for loop in loops]
-
-
-CONSTANTS = {"LINE": LINE, "GROUP_ROWS": GROUP_ROWS, "WARP_ROWS": WARP_ROWS, "PIECES": PIECES}

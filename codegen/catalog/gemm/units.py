@@ -42,6 +42,21 @@ def _merge(dtype: DType) -> Kernel:
     )
 
 
+def _inspection() -> Kernel:
+    given = arguments(LAUNCH)
+    return Kernel(
+        name="gemm_u64_inspect",
+        formula="gate = whether some a or b is not aligned to 16 bytes",
+        template="gemm/inspect.ptx.j2",
+        signature=Signature({"gate": given["gate"], "problems": given["problems"].first(1)}),
+        threads=4 * THREADS,
+        launch="there is one block",
+        requires="the batch has one axis",
+        context={"problem": Place("problems", PROBLEM)},
+        needs="has_wgmma",
+    )
+
+
 def _conversion(dtype: DType, macro: str, formula: str) -> Kernel:
     given = arguments(CONVERSION)
     return Kernel(
@@ -68,7 +83,7 @@ def family() -> Family:
     conversions[F32] = _conversion(F32, "cut", f"to = {hopper.PIECES} pieces of bf16 that add up to from")
     tables = {"variants": rows, "merges": merges, "conversions": conversions, **ENUMS}
     units = [Unit(name, kernels, "unit.c.j2", {}) for name, kernels in by_unit.items()]
-    units.append(Unit("gemm", [*merges.values(), *conversions.values()], "gemm.c.j2", tables))
+    units.append(Unit("gemm", [*merges.values(), *conversions.values(), _inspection()], "gemm.c.j2", tables))
 
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
     constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, **hopper.CONSTANTS}

@@ -10,7 +10,7 @@ from functools import cached_property
 from ...dtypes import DType
 from ...kernel import Kernel
 from ...signature import Place, Signature, arguments
-from .arguments import GROUP, LAUNCH, PORTABLE_GROUP, PROBLEM, Activation, Element, Role
+from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Role
 
 STATIC_SHARED_BYTES = 48 * 1024
 ENUMS = {"Activation": Activation, "Element": Element, "Role": Role}
@@ -77,6 +77,7 @@ class Variant:
     shared_bytes: int = 0  # dynamic; for the Hopper loop, apart from the stages
     stage_bytes: int = 0
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
+    turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
     is_grouped: bool = False
 
     @property
@@ -88,7 +89,7 @@ class Variant:
     @property
     def capacity(self) -> int:
         """Problems in one launch."""
-        return (GROUP if self.loop is Loop.HOPPER else PORTABLE_GROUP) if self.is_grouped else 1
+        return GROUP if self.is_grouped else 1
 
     @cached_property
     def kernel(self) -> Kernel:
