@@ -6,6 +6,7 @@
 #include "ptxelem/gemm.h"
 #include "ptxelem/level1.h"
 #include "ptxelem/level2.h"
+#include "ptxelem/level3.h"
 #include "ptxelem/library.h"
 #include "ptxelem/loss.h"
 #include "ptxelem/map.h"

@@ -1,8 +1,5 @@
 /* From the caller's views to a pxe_gemm_call, refusing all that is wrong with them. */
-#include <inttypes.h>
-#include <string.h>
-
-#include "gemm/gemm.h"
+#include "gemm/describe.h"
 #include "tensor/overlap.h"
 
 #define BIT(name) (1U << PTXELEM_##name)
@@ -20,8 +17,6 @@ typedef struct {
     ptxelem_tensor shape;                  /* of d, with the leading axis of an indirect call */
     ptxelem_dtype sum_type;
 } checker;
-
-static int64_t from_end(const ptxelem_tensor *x, int back) { return back <= x->rank ? x->shape[x->rank - back] : 1; }
 
 static ptxelem_status check_tensor(checker *c, int index, int lowest_rank)
 {
@@ -43,20 +38,6 @@ static ptxelem_status check_tensor(checker *c, int index, int lowest_rank)
                       operand->name, rank, c->arrays[index] ? ", since it has an array" : " or more");
 }
 
-static ptxelem_status check_extent(const pxe_operand *x, int x_back, const pxe_operand *y, int y_back)
-{
-    int64_t given = from_end(x->tensor, x_back), expected = from_end(y->tensor, y_back);
-    const char *axes[] = {"", "columns", "rows"};
-    if (given != expected)
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, x->name, given, expected,
-                          "%s has %" PRId64 " %s, but %s has %" PRId64 " %s", x->name, given, axes[x_back], y->name,
-                          expected, axes[y_back]);
-    if (given <= PXE_GEMM_MAX_EXTENT) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_SIZE_OVERFLOW, x->name, given, PXE_GEMM_MAX_EXTENT,
-                      "%s has %" PRId64 " %s; the limit is %" PRId64, x->name, given, axes[x_back],
-                      PXE_GEMM_MAX_EXTENT);
-}
-
 /* The operand broadcasts to the batch axes of d and then `rows` and `columns`; or if it is written, has them. */
 static ptxelem_status check_shape(const checker *c, int index, int64_t rows, int64_t columns, const char *model_name)
 {
@@ -73,52 +54,19 @@ static ptxelem_status check_type(const checker *c, int index, uint32_t with_f32_
     return pxe_check_dtype_among(&c->operands[index], c->sum_type == PTXELEM_F32 ? with_f32_sums : 1U << c->sum_type);
 }
 
-static void describe(const checker *c, int slot, int index, uint8_t role)
+static void describe(const checker *c, int slot, int index)
 {
-    const ptxelem_tensor *x = c->operands[index].tensor;
-    int64_t size = pxe_dtypes[x->dtype].size, strides[PTXELEM_MAX_RANK] = {0};
-    for (int back = 1; back <= x->rank && c->operands[index].count; back++)
-        strides[back - 1] = from_end(x, back) > 1 ? x->strides[x->rank - back] * size : 0;
-    if (c->arrays[index]) strides[2] = sizeof(void *);
-
-    bool is_b = index == PXE_GEMM_B;
-    *pxe_gemm_matrix_at(&c->call->problem, slot) = (pxe_gemm_matrix){
-        .row_stride = strides[!is_b],
-        .column_stride = strides[is_b],
-        .dtype = (uint8_t)x->dtype,
-        .is_conjugate = x->conjugate != 0,
-        .is_indirect = c->arrays[index] != NULL,
-        .role = role,
-    };
-    pxe_strides *in_batch = &c->call->batch.operands[slot];
-    in_batch->address = (uintptr_t)(c->arrays[index] ? c->arrays[index] : x->data);
-    if (!in_batch->address) in_batch->address = PXE_GEMM_NOWHERE;
-    memcpy(in_batch->strides, strides + 2, sizeof strides - 2 * sizeof *strides);
+    pxe_gemm_describe(c->call, slot, &c->operands[index], c->arrays[index]);
 }
 
 static void add_term(const checker *c, int index, uint8_t role)
 {
-    pxe_gemm_problem *p = &c->call->problem;
-    describe(c, PXE_GEMM_MATRICES - (int)PXE_COUNT(p->terms) + p->term_count++, index, role);
+    pxe_gemm_describe_term(c->call, &c->operands[index], c->arrays[index], role);
 }
 
-static ptxelem_status check_scalar(const checker *c, pxe_level2_scalar *scalar, int index, double if_absent)
+static ptxelem_status check_scale_scalar(const checker *c, pxe_level2_scalar *scalar, int index)
 {
-    pxe_operand *operand = &c->operands[index];
-    if (!operand->tensor) {
-        ptxelem_tensor value = ptxelem_real(if_absent);
-        return pxe_encode_immediate(scalar->value, &value, c->sum_type, operand->name);
-    }
-    pxe_scalar_types types = {c->sum_type, c->sum_type, c->sum_type};
-    PXE_TRY(pxe_check_scalar(scalar->value, &scalar->size, operand, &types, c->options));
-    scalar->conjugate = scalar->size && operand->tensor->conjugate;
-    return PTXELEM_OK;
-}
-
-static bool is_immediate_zero(const pxe_level2_scalar *scalar, ptxelem_dtype dtype)
-{
-    uint64_t magnitudes = dtype == PTXELEM_F32 || dtype == PTXELEM_C64 ? 0x7fffffff7fffffff : INT64_MAX;
-    return !scalar->size && !((scalar->value[0] | scalar->value[1]) & magnitudes);
+    return pxe_gemm_check_scalar(scalar, &c->operands[index], c->sum_type, 1, c->options);
 }
 
 static ptxelem_status check_product(checker *c, int64_t count)
@@ -132,32 +80,24 @@ static ptxelem_status check_product(checker *c, int64_t count)
     PXE_TRY(pxe_check_dtype_among(b, is_fp8 ? FP8_TYPES : 1U << a->tensor->dtype));
     c->sum_type = pxe_gemm_sum_type(a->tensor->dtype);
     PXE_TRY(check_type(c, PXE_GEMM_D, TERM_TYPES | FP8_TYPES));
-    PXE_TRY(check_extent(b, 2, a, 1));
-    PXE_TRY(check_extent(a, 2, d, 2));
-    PXE_TRY(check_extent(b, 1, d, 1));
+    PXE_TRY(pxe_gemm_check_extent(b, 2, a, 1));
+    PXE_TRY(pxe_gemm_check_extent(a, 2, d, 2));
+    PXE_TRY(pxe_gemm_check_extent(b, 1, d, 1));
 
-    int64_t m = from_end(d->tensor, 2), n = from_end(d->tensor, 1), k = from_end(a->tensor, 1);
+    int64_t m = pxe_gemm_from_end(d->tensor, 2), n = pxe_gemm_from_end(d->tensor, 1),
+            k = pxe_gemm_from_end(a->tensor, 1);
     c->shape = count >= 0 ? (ptxelem_tensor){.rank = 3, .shape = {count, m, n}} : *d->tensor;
     PXE_TRY(check_shape(c, PXE_GEMM_D, m, n, "the batch"));
     PXE_TRY(check_shape(c, PXE_GEMM_A, m, k, "d"));
     PXE_TRY(check_shape(c, PXE_GEMM_B, k, n, "d"));
 
-    pxe_gemm_call *call = c->call;
-    call->is_empty = !d->count || !count;
-    call->problem =
-        (pxe_gemm_problem){(uint32_t)m, (uint32_t)n, (uint32_t)k, 1, 1, INT32_MIN, INT32_MAX, .factor_count = 1};
-    call->batch.rank = c->shape.rank - 2;
-    call->batch.operand_count = PXE_GEMM_MATRICES;
-    for (int axis = 0; axis < call->batch.rank; axis++) call->batch.extents[axis] = from_end(&c->shape, axis + 3);
-    for (int slot = 0; slot < PXE_GEMM_MATRICES; slot++) call->batch.operands[slot] = (pxe_strides){.size = 1};
-    describe(c, 0, PXE_GEMM_A, 0);
-    describe(c, 1, PXE_GEMM_B, 0);
-    describe(c, 3, PXE_GEMM_D, PXE_GEMM_DIRECT);
-
-    pxe_gemm_problem *p = &call->problem;
-    PXE_TRY(check_scalar(c, &p->factors[0], PXE_GEMM_ALPHA, 1));
-    if (is_immediate_zero(&p->factors[0], c->sum_type)) p->k = 0;
-    return check_scalar(c, &p->beta, PXE_GEMM_BETA, 0);
+    pxe_gemm_begin(c->call, &c->shape, k);
+    c->call->is_empty = !d->count || !count;
+    describe(c, PXE_GEMM_SLOT_A, PXE_GEMM_A);
+    describe(c, PXE_GEMM_SLOT_B, PXE_GEMM_B);
+    describe(c, PXE_GEMM_SLOT_D, PXE_GEMM_D);
+    return pxe_gemm_check_scalars(&c->call->problem, &c->operands[PXE_GEMM_ALPHA], &c->operands[PXE_GEMM_BETA],
+                                  c->options);
 }
 
 static ptxelem_status refuse_for_complex(const checker *c, const char *name, const char *what)
@@ -173,7 +113,7 @@ static ptxelem_status check_scale(checker *c, int index, int64_t rows, int64_t c
     pxe_gemm_problem *p = &c->call->problem;
     if (!scale->tensor) return PTXELEM_OK;
     PXE_TRY(pxe_check_operand(scale, c->options));
-    if (scale->count == 1) return check_scalar(c, &p->factors[p->factor_count++], index, 1);
+    if (scale->count == 1) return check_scale_scalar(c, &p->factors[p->factor_count++], index);
     PXE_TRY(refuse_for_complex(c, scale->name, "scale for each row or column"));
     PXE_TRY(pxe_check_full(scale));
     PXE_TRY(pxe_check_dtype(scale, c->sum_type));
@@ -191,7 +131,7 @@ static ptxelem_status check_addend(checker *c, int index)
 
 static ptxelem_status check_c(checker *c)
 {
-    bool is_read = !is_immediate_zero(&c->call->problem.beta, c->sum_type);
+    bool is_read = pxe_gemm_has_beta(&c->call->problem);
     bool is_given = c->operands[PXE_GEMM_C].tensor || c->arrays[PXE_GEMM_C];
     if (is_given) PXE_TRY(check_addend(c, PXE_GEMM_C));
     if (!is_read) return PTXELEM_OK;
@@ -215,10 +155,10 @@ static ptxelem_status check_epilogue(checker *c, const ptxelem_epilogue *epilogu
         PXE_TRY(check_tensor(c, PXE_GEMM_BEFORE, 2));
         PXE_TRY(check_type(c, PXE_GEMM_BEFORE, TERM_TYPES | FP8_TYPES));
         PXE_TRY(check_shape(c, PXE_GEMM_BEFORE, p->m, p->n, "d"));
-        describe(c, 2, PXE_GEMM_BEFORE, PXE_GEMM_DIRECT);
+        describe(c, PXE_GEMM_SLOT_BEFORE, PXE_GEMM_BEFORE);
     }
     p->has_d_scale = epilogue->d_scale != NULL;
-    if (p->has_d_scale) PXE_TRY(check_scalar(c, &p->d_scale, PXE_GEMM_D_SCALE, 1));
+    if (p->has_d_scale) PXE_TRY(check_scale_scalar(c, &p->d_scale, PXE_GEMM_D_SCALE));
 
     if (epilogue->activation < 0 || epilogue->activation > PTXELEM_GELU_TANH)
         return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, "epilogue", epilogue->activation, PTXELEM_GELU_TANH,
@@ -262,6 +202,6 @@ ptxelem_status pxe_gemm_check(pxe_gemm_call *call, pxe_operand operands[PXE_GEMM
     }
     PXE_TRY(check_product(&c, arrays ? count : -1));
     PXE_TRY(check_epilogue(&c, e));
-    if (!call->is_empty) pxe_layout_simplify(&call->batch, 3);
+    if (!call->is_empty) pxe_layout_simplify(&call->batch, PXE_GEMM_SLOT_D);
     return check_overlap(operands);
 }

@@ -66,6 +66,7 @@ enum {
     PXE_GEMM_OPERANDS
 };
 
+enum { PXE_GEMM_SLOT_A, PXE_GEMM_SLOT_B, PXE_GEMM_SLOT_BEFORE, PXE_GEMM_SLOT_D, PXE_GEMM_SLOT_TERMS };
 enum { PXE_GEMM_MATRICES = 8 };
 
 typedef struct {
@@ -90,6 +91,9 @@ static inline pxe_gemm_matrix *pxe_gemm_matrix_at(pxe_gemm_problem *p, int index
 typedef ptxelem_status pxe_gemm_visitor(pxe_sink *sink, const pxe_gemm_problem *problem, const void *context);
 ptxelem_status pxe_gemm_each_piece(pxe_sink *sink, const pxe_gemm_call *call, pxe_gemm_visitor *visit,
                                    const void *context);
+
+/* The fill of the transpose. */
+static inline uint8_t pxe_gemm_other_fill(uint8_t fill) { return fill ? PTXELEM_UPPER + PTXELEM_LOWER - fill : fill; }
 
 /* d' = b'*a', with all that goes with it. */
 void pxe_gemm_transpose(pxe_gemm_problem *problem);

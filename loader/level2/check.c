@@ -19,26 +19,6 @@ static ptxelem_status check_type(const pxe_operand *a, const pxe_level2_kernels 
     return pxe_check_dtype_among(a, allowed);
 }
 
-static ptxelem_status check_square(const pxe_operand *operand, pxe_level2_structure structure)
-{
-    const ptxelem_tensor *a = operand->tensor;
-    const char *name = operand->name;
-    if (a->shape[0] != a->shape[1])
-        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, name, a->shape[1], a->shape[0],
-                          "%s has %" PRId64 " rows and %" PRId64 " columns; expected a square matrix", name,
-                          a->shape[0], a->shape[1]);
-    if (a->fill > PTXELEM_LOWER)
-        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->fill, PTXELEM_LOWER,
-                          "%s has fill %d; expected 0 to %d", name, a->fill, PTXELEM_LOWER);
-    if (structure == PXE_LEVEL2_TRIANGULAR && a->fill == PTXELEM_FULL)
-        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->fill, PTXELEM_LOWER,
-                          "%s is a full matrix; expected its fill to be upper or lower", name);
-    if (structure == PXE_LEVEL2_SYMMETRIC && a->unit_diagonal)
-        return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->unit_diagonal, 0,
-                          "%s has a unit diagonal; expected a symmetric matrix to store its own", name);
-    return PTXELEM_OK;
-}
-
 ptxelem_status pxe_level2_check_matrix(pxe_operand *a, pxe_level2_structure structure, const pxe_level2_kernels kernels,
                                        const ptxelem_options **options)
 {
@@ -46,8 +26,8 @@ ptxelem_status pxe_level2_check_matrix(pxe_operand *a, pxe_level2_structure stru
     PXE_TRY(pxe_check_strategy(*options, 0));
     PXE_TRY(check_tensor(a, 2, structure == PXE_LEVEL2_BATCH, *options));
     PXE_TRY(check_type(a, kernels));
-    bool is_full = structure == PXE_LEVEL2_BATCH || structure == PXE_LEVEL2_GENERAL;
-    return is_full ? pxe_check_full(a) : check_square(a, structure);
+    if (structure == PXE_LEVEL2_SYMMETRIC) return pxe_check_symmetric(a);
+    return structure == PXE_LEVEL2_TRIANGULAR ? pxe_check_triangular(a) : pxe_check_full(a);
 }
 
 ptxelem_status pxe_level2_check_vector(pxe_operand *x, const pxe_operand *a, pxe_level2_axis axis, bool is_batch,

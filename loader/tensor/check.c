@@ -84,6 +84,36 @@ ptxelem_status pxe_check_full(const pxe_operand *operand)
                       "%s is a triangle or has a unit diagonal; expected a full tensor", operand->name);
 }
 
+static ptxelem_status check_square(const pxe_operand *operand)
+{
+    const ptxelem_tensor *a = operand->tensor;
+    const char *name = operand->name;
+    int64_t rows = a->shape[a->rank - 2], columns = a->shape[a->rank - 1];
+    if (rows != columns)
+        return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, name, columns, rows,
+                          "%s has %" PRId64 " rows and %" PRId64 " columns; expected a square matrix", name, rows,
+                          columns);
+    if (a->fill <= PTXELEM_LOWER) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, name, a->fill, PTXELEM_LOWER, "%s has fill %d; expected 0 to %d",
+                      name, a->fill, PTXELEM_LOWER);
+}
+
+ptxelem_status pxe_check_triangular(const pxe_operand *operand)
+{
+    PXE_TRY(check_square(operand));
+    if (operand->tensor->fill != PTXELEM_FULL) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, PTXELEM_FULL, PTXELEM_LOWER,
+                      "%s is a full matrix; expected its fill to be upper or lower", operand->name);
+}
+
+ptxelem_status pxe_check_symmetric(const pxe_operand *operand)
+{
+    PXE_TRY(check_square(operand));
+    if (!operand->tensor->unit_diagonal) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_INVALID_ARGUMENT, operand->name, operand->tensor->unit_diagonal, 0,
+                      "%s has a unit diagonal; expected a symmetric matrix to store its own", operand->name);
+}
+
 ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected)
 {
     int32_t given = operand->tensor->dtype;

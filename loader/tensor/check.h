@@ -30,6 +30,12 @@ ptxelem_status pxe_check_bounds(const pxe_operand *operand, const char *what, ui
 /* The view is a plain tensor, and not a triangle of a matrix. */
 ptxelem_status pxe_check_full(const pxe_operand *operand);
 
+/* For an operand of rank 2 or more: its matrices are square, and upper or lower. */
+ptxelem_status pxe_check_triangular(const pxe_operand *operand);
+
+/* Likewise: they are square, with any fill and a stored diagonal. */
+ptxelem_status pxe_check_symmetric(const pxe_operand *operand);
+
 ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected);
 
 /* Refuses the operand's type as unsupported unless `allowed` has its bit, 1 << dtype. */

@@ -33,6 +33,15 @@ class Role(IntEnum):
     ADDEND = 5
 
 
+class Structure(IntEnum):
+    """What stands for the part of a or b that is not stored."""
+
+    GENERAL = 0
+    TRIANGULAR = 1  # zeros
+    UNIT_TRIANGULAR = 2  # zeros, and ones on the diagonal
+    SYMMETRIC = 3  # the mirror image of the rest
+
+
 MATRIX = Record(
     "pxe_gemm_matrix",
     (
@@ -44,6 +53,8 @@ MATRIX = Record(
         Field("is_conjugate", U8),
         Field("is_indirect", U8),
         Field("role", U8, "; ".join(f"{role.value} {role.name.lower()}" for role in Role)),
+        Field("fill", U8, "a ptxelem_triangle: the part of a or b that is stored"),
+        Field("structure", U8, "; ".join(f"{kind.value} {kind.name.lower()}" for kind in Structure)),
     ),
 )
 

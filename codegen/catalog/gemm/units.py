@@ -7,7 +7,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from . import hopper, small, tiles
-from .arguments import CONVERSION, GROUP, LAUNCH, PROBLEM, Role
+from .arguments import CONVERSION, GROUP, LAUNCH, PROBLEM, Role, Structure
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
 
@@ -88,5 +88,5 @@ def family() -> Family:
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
     constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, **hopper.CONSTANTS}
     constants["VARIANTS"] = len(rows)
-    constants |= {member.name: member.value for enum in (Loop, Order, Role) for member in enum}
+    constants |= {member.name: member.value for enum in (Loop, Order, Role, Structure) for member in enum}
     return Family("gemm", units, [LAUNCH, CONVERSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()})

@@ -10,10 +10,10 @@ from functools import cached_property
 from ...dtypes import DType
 from ...kernel import Kernel
 from ...signature import Place, Signature, arguments
-from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Role
+from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Role, Structure
 
 STATIC_SHARED_BYTES = 48 * 1024
-ENUMS = {"Activation": Activation, "Element": Element, "Role": Role}
+ENUMS = {"Activation": Activation, "Element": Element, "Role": Role, "Structure": Structure}
 
 
 class Loop(IntEnum):
