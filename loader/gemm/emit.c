@@ -89,10 +89,6 @@ static ptxelem_status emit_epilogue(pxe_sink *sink, const pxe_gemm_problem *prob
     launch.gate = 0;
     if (pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
     p->factors[0] = (pxe_level2_scalar){0};
-    int kept = 0;
-    for (int i = 0; i < p->term_count; i++)
-        if (p->terms[i].role != PXE_GEMM_FACTOR) p->terms[kept++] = p->terms[i];
-    p->term_count = (uint8_t)kept;
     int64_t tiles = pxe_ceil_div(p->m, EMPTY_TILE) * pxe_ceil_div(p->n, EMPTY_TILE) * p->inner * p->outer;
     deal_tiles(p, EMPTY_TILE, EMPTY_TILE, &(pxe_gemm_choice){.tail = pxe_min(tiles, INT32_MAX)});
     return merge(sink, &launch, 0, pxe_gemm_sum_type(p->a.dtype));
@@ -164,8 +160,6 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
     return status;
 }
 
-static bool is_nowhere(uint64_t address) { return address / (PXE_GEMM_NOWHERE / 2) != 0; }
-
 /* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
 static ptxelem_status plan_for_any_alignment(pxe_sink *sink, pxe_gemm_problem *p, const pxe_gemm_force *force)
 {
@@ -177,7 +171,7 @@ static ptxelem_status plan_for_any_alignment(pxe_sink *sink, pxe_gemm_problem *p
     uint64_t given[] = {p->a.address, p->b.address, p->d.address};
     for (int misaligned = (1 << PXE_COUNT(varied)) - 1; misaligned >= 0 && status == PTXELEM_OK; misaligned--) {
         for (size_t i = 0; i < PXE_COUNT(varied); i++)
-            if (is_nowhere(given[i]))
+            if (pxe_gemm_is_nowhere(given[i]))
                 varied[i]->address = given[i] + (misaligned >> i & 1 ? pxe_dtypes[varied[i]->dtype].size : 0);
         if (!misaligned) {
             sink->only_loads = only_loaded;
@@ -193,7 +187,7 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
     if (!p.k) return emit_epilogue(sink, &p);
-    if (is_nowhere(p.a.address) || is_nowhere(p.b.address) || is_nowhere(p.d.address))
+    if (pxe_gemm_lacks_address(&p))
         return plan_for_any_alignment(sink, &p, force);
     return emit_normal(sink, &p, force);
 }

@@ -35,6 +35,13 @@ pxe_gemm_shape pxe_gemm_transposed_shape(const pxe_gemm_shape *shape);
 bool pxe_gemm_is_across(const pxe_gemm_matrix *x);
 bool pxe_gemm_is_aligned(const pxe_gemm_matrix *x, int64_t rows, int64_t columns);
 
+static inline bool pxe_gemm_is_nowhere(uint64_t address) { return address >= PXE_GEMM_NOWHERE / 2; }
+
+static inline bool pxe_gemm_lacks_address(const pxe_gemm_problem *p)
+{
+    return pxe_gemm_is_nowhere(p->a.address) || pxe_gemm_is_nowhere(p->b.address) || pxe_gemm_is_nowhere(p->d.address);
+}
+
 /* Entries along a batch axis that differ from each other. */
 static inline int64_t pxe_gemm_entries(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int axis)
 {

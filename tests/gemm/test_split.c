@@ -53,3 +53,14 @@ TEST_LOOP_IF(tensor_core_error_is_within_twice_the_default, COUNT(families), has
                         (pxe_gemm_force){runnable(i), .splits = 1});
     }
 }
+
+/* At the least sizes for which the cost model takes pieces, DEFAULT may gain accuracy from splitting k. */
+TEST_LOOP_IF(pieces_keep_up_with_a_split_default, 2, has_piece_kernels(), NO_PIECE_KERNELS)
+{
+    int64_t side = _i ? trials(256, 40) : trials(768, 130);
+    recipe r = plain(PTXELEM_F32, side, side, _i ? 1536 : FEWEST_PIECE_TERMS);
+    r.data = POSITIVE;
+    int i = 0;
+    while (runnable(i)->math != PTXELEM_MATH_TENSOR_CORE) i++;
+    compare("positive", r, (pxe_gemm_force){0}, (pxe_gemm_force){.variant = runnable(i)});
+}

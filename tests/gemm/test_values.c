@@ -52,6 +52,18 @@ TEST_LOOP(k_0_gives_beta_times_c, COUNT(types))
     expect_all(&t, 6);
 }
 
+TEST_LOOP(alpha_0_hides_an_infinite_scale, 2)
+{
+    recipe r = plain(PTXELEM_BF16, 3, 3, 5);
+    add_scalar(&r, ALPHA, _i);
+    r.alpha = 0;
+    r.of[A_SCALE] = (form){PTXELEM_F32, .shared_axes = BATCH_AXES | 1 << COLUMN};
+    trial t;
+    trial_make(&t, &r);
+    set_all(&t, A_SCALE, INFINITY);
+    expect_all(&t, 0);
+}
+
 TEST(f16_is_summed_and_scaled_in_f32)
 {
     recipe r = plain(PTXELEM_F16, 3, 3, 4100);

@@ -192,8 +192,9 @@ class Hopper:
 
 def variants() -> list[Variant]:
     large, middle, thin = (128, 256), (128, 128), (64, 32)
+    orders = (Order.ALONG_K, Order.ACROSS_K)
     loops = []
-    for dtype, a_order, b_order in product((F16, BF16), *[(Order.ALONG_K, Order.ACROSS_K)] * 2):
+    for dtype, a_order, b_order in product((F16, BF16), orders, orders):
         first = Hopper(dtype, dtype, *large, a_order=a_order, b_order=b_order)
         tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
