@@ -136,7 +136,7 @@ static void check_element(tally *s, position at, number sum, long double size, d
     const product *p = s->p;
     const recipe *r = &p->is;
     long double unit = unit_roundoff(r), rounding = is_exact(r) ? 0 : unit * (long double)p->x[OUT].parts;
-    number factor = r->alpha * value_or(p, A_SCALE, at, 1) * value_or(p, B_SCALE, at, 1);
+    number factor = r->alpha == 0 ? 0 : r->alpha * value_or(p, A_SCALE, at, 1) * value_or(p, B_SCALE, at, 1);
     number c = r->beta == 0 ? 0 : times(r->beta, value_or(p, r->of[ADDEND].dtype ? ADDEND : OUT, at, 0));
     number bias = value_or(p, BIAS, at, 0), value = times(factor, sum) + c + bias;
     size = isfinite(size) ? size * magnitude(factor) : 0;
