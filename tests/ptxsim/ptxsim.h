@@ -12,14 +12,15 @@
 
 /* The machine that the simulator pretends to be. The defaults are in brackets. */
 typedef struct {
-    int devices;          /* [1] up to 8; with 0, cuInit finds no device */
-    int capability;       /* [90, or $PTXSIM_CAPABILITY] 86 for 8.6; it decides the shared memory too */
-    int multiprocessors;  /* [4] */
-    int ptx_version;      /* [90] the newest that the driver takes: 78 for 7.8 */
-    int driver_version;   /* [13000] */
-    bool clusters;        /* [true, or $PTXSIM_CLUSTERS] whether it has them, from 9.0 on */
-    bool peer_access;     /* [false] whether cuCtxEnablePeerAccess can succeed */
-    bool pageable_memory; /* [false] whether kernels reach malloc memory */
+    int devices;           /* [1] up to 8; with 0, cuInit finds no device */
+    int capability;        /* [90, or $PTXSIM_CAPABILITY] 86 for 8.6; it decides the shared memory too */
+    int multiprocessors;   /* [4] */
+    int ptx_version;       /* [90] the newest that the driver takes: 78 for 7.8 */
+    int driver_version;    /* [13000] */
+    bool clusters;         /* [true, or $PTXSIM_CLUSTERS] whether it has them, from 9.0 on */
+    bool peer_access;      /* [false] whether cuCtxEnablePeerAccess can succeed */
+    bool pageable_memory;  /* [false] whether kernels reach malloc memory */
+    uint64_t memory_bytes; /* [8 GiB] for the allocations of all devices together; it may change at any time */
 } ptxsim_pose;
 
 /* What is alive now, for leak checks, and two totals. */

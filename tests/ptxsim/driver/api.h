@@ -14,6 +14,7 @@
     X(cuCtxDestroy_v2, CUcontext) \
     X(cuCtxSetCurrent, CUcontext) \
     X(cuCtxEnablePeerAccess, CUcontext, unsigned) \
+    X(cuMemGetInfo_v2, size_t *, size_t *) \
     X(cuMemAllocManaged, CUdeviceptr *, size_t, unsigned) \
     X(cuMemHostAlloc, void **, size_t, unsigned) \
     X(cuMemFreeHost, void *) \

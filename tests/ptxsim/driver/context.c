@@ -74,7 +74,7 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
 {
     ENTER();
     TRY(check_device(device));
-    *bytes = DEVICE_BYTES;
+    *bytes = pose.memory_bytes;
     return CUDA_SUCCESS;
 }
 

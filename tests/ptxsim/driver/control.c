@@ -2,8 +2,13 @@
 #include "ptxsim/driver/driver.h"
 #include "ptxsim/ops/ops.h"
 
-ptxsim_pose pose = {
-    .devices = 1, .capability = 90, .multiprocessors = 4, .ptx_version = 90, .driver_version = 13000, .clusters = true};
+ptxsim_pose pose = {.devices = 1,
+                    .capability = 90,
+                    .multiprocessors = 4,
+                    .ptx_version = 90,
+                    .driver_version = 13000,
+                    .clusters = true,
+                    .memory_bytes = UINT64_C(8) << 30};
 bool is_started, is_quiet;
 object *objects[OBJECT_KINDS];
 

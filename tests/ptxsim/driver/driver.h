@@ -46,7 +46,6 @@ CUresult enter(const char *function, int *slot);
 void leave(const CUresult *entered);
 
 enum { MAX_DEVICES = 8 };
-static const uint64_t DEVICE_BYTES = UINT64_C(8) << 30;
 
 extern ptxsim_pose pose;
 extern bool is_started, is_quiet;

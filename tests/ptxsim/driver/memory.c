@@ -8,10 +8,22 @@ struct CUmemPoolHandle_st {
     int device;
 };
 
+static uint64_t free_bytes(void) { return pose.memory_bytes - smaller(heap_bytes(), pose.memory_bytes); }
+
+CUresult cuMemGetInfo_v2(size_t *unused, size_t *total)
+{
+    ENTER();
+    CUcontext context;
+    TRY(current_context(&context));
+    *unused = free_bytes();
+    *total = pose.memory_bytes;
+    return CUDA_SUCCESS;
+}
+
 static CUresult reserve(allocation **fresh, memory_kind kind, size_t size, int device)
 {
     if (!size) return ERROR_INVALID_VALUE;
-    *fresh = size <= DEVICE_BYTES ? heap_reserve(kind, size, device) : NULL;
+    *fresh = size <= free_bytes() ? heap_reserve(kind, size, device) : NULL;
     return *fresh ? CUDA_SUCCESS : ERROR_OUT_OF_MEMORY;
 }
 

@@ -104,6 +104,13 @@ int64_t heap_count(void)
     return count;
 }
 
+uint64_t heap_bytes(void)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < allocations.count; i++) bytes += allocations.at[i]->bytes ? allocations.at[i]->size : 0;
+    return bytes;
+}
+
 bool host_can_read(uint64_t address)
 {
     char byte = 0;

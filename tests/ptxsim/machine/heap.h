@@ -32,6 +32,8 @@ allocation *heap_find(uint64_t address);
 allocation *heap_find_before(uint64_t address);
 /* How many allocations are mapped, leaving out the variables of modules. */
 int64_t heap_count(void);
+/* The size of all that are mapped. */
+uint64_t heap_bytes(void);
 
 bool host_can_read(uint64_t address);
 
