@@ -7,7 +7,7 @@ MYPY ?= mypy
 PTXAS_CACHE ?= $(BUILD)/lint/ptxas
 KERNELS ?= *
 
-LINT_PARTS := $(addprefix lint-,format python c headers docs size sanitizers kernels)
+LINT_PARTS := $(addprefix lint-,format python c headers docs size sanitizers threads kernels)
 .PHONY: lint $(LINT_PARTS)
 lint: all
 	@$(MAKE) --keep-going $(LINT_PARTS)

@@ -20,6 +20,7 @@ _CLOSING_LINE = re.compile(r"(\d+) passed, (\d+) failed, (\d+) skipped")
 _ALWAYS_SIMULATED = {"loader", "sim"}
 _NEVER_SIMULATED = {"differential"}  # it opens the driver and the simulator itself
 _IN_PYTHON = {"codegen", "usage"}
+_ALONE_ON_A_GPU = {"stress"}  # it measures the free memory, and fills it
 _SUITES_ON_A_GPU = 4  # processes take turns on a GPU, so more only wait for each other
 
 
@@ -88,11 +89,14 @@ def main() -> None:
 
     simulated = device.uses_simulator(options.device)
     suites = [describe_suite(name, options, simulated=simulated) for name in options.suites]
+    alone = [suite for suite in suites if suite.name in _ALONE_ON_A_GPU and not simulated]
+    together = [suite for suite in suites if suite not in alone]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if simulated else _SUITES_ON_A_GPU) as workers:
-        results = list(workers.map(run, suites))
+        results = list(workers.map(run, together))
+    results += map(run, alone)
 
     print()
-    for suite, (counts, seconds) in zip(suites, results):
+    for suite, (counts, seconds) in zip(together + alone, results):
         verdict = "FAILED" if counts.failed else "ok" if counts.passed else "none ran"
         tally = "{:6} pass {:4} fail {:4} skip".format(*counts)
         print(f"{suite.name:<13} {verdict:<8} {tally} {seconds:6.1f} s  {suite.place}")

@@ -62,6 +62,8 @@ typedef struct {
     X(cuCtxSetCurrent, CUcontext) \
     X(cuCtxEnablePeerAccess, CUcontext, unsigned) \
     X(cuDevicePrimaryCtxReset_v2, CUdevice) \
+    X(cuMemGetInfo_v2, size_t *, size_t *) \
+    X(cuMemsetD8Async, void *, unsigned char, size_t, CUstream) \
     X(cuMemAllocManaged, void **, size_t, unsigned) \
     X(cuGraphGetNodes, CUgraph, void **, size_t *) \
     X(cuMemHostAlloc, void **, size_t, unsigned) \
