@@ -91,6 +91,7 @@ TILINGS = (
         tiling
         for half in (F16, BF16)
         for tiling in (
+            Tiling(MmaCore(half, 64, 64, 16), 2, 4, 64, 4, 1, Cost(1700, 1700, 8000, 2)),
             Tiling(MmaCore(half, 64, 64, 16), 2, 2, 64, 3, 2, Cost(880, 1000, 5000, 3)),
             Tiling(MmaCore(half, 64, 32, 16), 2, 2, 64, 4, 2, Cost(500, 560, 3500, 3), is_also_grouped=True),
             Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3, Cost(300, 380, 2800, 3)),
@@ -98,7 +99,7 @@ TILINGS = (
     ),
     Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2, Cost(1000, 1200, 5000, 1.3)),
     Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, Cost(340, 450, 2800, 1.3), is_also_grouped=True),
-    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 3, 1, Cost(4700, 4700, 7000, 1.05)),
+    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1, Cost(4700, 4700, 7000, 1.05)),
     Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, Cost(1280, 1400, 3500, 1.1), is_also_grouped=True),
     Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4, Cost(750, 850, 2500, 1.1)),
     Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2, Cost(2330, 2500, 5000, 1.03)),
