@@ -32,6 +32,13 @@ CHOSEN_AT_RUN_TIME = {"custom", "reduce"}
 RUNS_ON = {"trmv": "gemv", "syr": "ger", "gemm_grouped": "gemm", "gemm_indirect": "gemm"}
 RUNS_ON |= {f"{kind.name}_loss": f"{group.name}_loss" for group in GROUPS for kind in group.kinds}
 
+# Operations whose kernels serve other types too.
+CHECKED_BY_THE_LOADER: dict[str, Iterable[DType]] = {
+    "topk": (*dtypes.FLOATS, *dtypes.INTEGERS),
+    "trsm": (dtypes.F32, dtypes.F64),
+    **dict.fromkeys(("symm", "syrk", "syr2k", "trmm"), dtypes.FLOATS),
+}
+
 COLUMNS = (*dtypes.FLOATS, *dtypes.FP8S, *dtypes.COMPLEXES, dtypes.MASK)
 INTRODUCTION = """\
 # Operations and their types
@@ -49,8 +56,8 @@ def operations_in(header: Path) -> list[str]:
 def types_of(name: str, header: str) -> Iterable[DType]:
     if header == "level1":
         return level1.TYPES
-    if header == "topk":
-        return (*dtypes.FLOATS, *dtypes.INTEGERS)  # its kernels go by width
+    if name in CHECKED_BY_THE_LOADER:
+        return CHECKED_BY_THE_LOADER[name]
     listed = {op.name: [dtype for choice in op.choices for dtype in choice] for op in OPS}
     listed |= {function.name: list(function.types) for row in REDUCTIONS for function in row.functions}
     if name in listed:
