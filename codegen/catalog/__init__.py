@@ -14,6 +14,7 @@ from . import reduce as reduce_family
 from . import rowloss as rowloss_family
 from . import softmax as softmax_family
 from . import topk as topk_family
+from . import trsm as trsm_family
 
 
 @cache
@@ -30,6 +31,7 @@ def families() -> list[Family]:
         level1_family,
         level2_family,
         gemm_family,
+        trsm_family,
     )
     built_in = [module.family() for module in modules]
     return [*built_in, custom_family.family(built_in)]

@@ -20,6 +20,9 @@ static inline ptxelem_dtype pxe_level2_arithmetic(int32_t dtype)
     return dtype == PTXELEM_F16 || dtype == PTXELEM_BF16 ? PTXELEM_F32 : (ptxelem_dtype)dtype;
 }
 
+/* Takes scratch for the tickets and the unknowns of a solve in one launch, and emits what sets its every bit. */
+ptxelem_status pxe_level2_take_board(pxe_sink *sink, uint64_t *board, int64_t bytes);
+
 /* ---- Checks ---- */
 
 typedef enum {

@@ -22,19 +22,22 @@ static pxe_level2_solve describe(const ptxelem_tensor *x, const ptxelem_tensor *
     };
 }
 
+ptxelem_status pxe_level2_take_board(pxe_sink *sink, uint64_t *board, int64_t bytes)
+{
+    *board = pxe_scratch(sink, (size_t)bytes);
+    pxe_level2_solve arguments = {.board = *board, .board_vectors = (uint32_t)(bytes / PXE_LEVEL2_VECTOR_BYTES)};
+    uint32_t grid = (uint32_t)pxe_ceil_div(arguments.board_vectors, PXE_LEVEL2_THREADS);
+    return pxe_emit(sink, &(pxe_launch){&pxe_kernel_trsv_b128_clear, &arguments, .grid = {grid}});
+}
+
 static ptxelem_status emit(pxe_sink *sink, const void *problem)
 {
     const pxe_operand *operands = problem;
     int32_t dtype = operands[A].tensor->dtype;
     pxe_level2_solve arguments = describe(operands[X].tensor, operands[A].tensor);
     int64_t blocks = pxe_ceil_div(arguments.n, PXE_LEVEL2_SOLVE_ROWS);
-    if (blocks > 1) {
-        int64_t bytes = PXE_LEVEL2_BOARD_HEAD + blocks * PXE_LEVEL2_SOLVE_ROWS * pxe_dtypes[dtype].size;
-        arguments.board = pxe_scratch(sink, (size_t)bytes);
-        arguments.board_vectors = (uint32_t)(bytes / PXE_LEVEL2_VECTOR_BYTES);
-        uint32_t grid = (uint32_t)pxe_ceil_div(arguments.board_vectors, PXE_LEVEL2_THREADS);
-        PXE_TRY(pxe_emit(sink, &(pxe_launch){&pxe_kernel_trsv_b128_clear, &arguments, .grid = {grid}}));
-    }
+    int64_t bytes = PXE_LEVEL2_BOARD_HEAD + blocks * PXE_LEVEL2_SOLVE_ROWS * pxe_dtypes[dtype].size;
+    if (blocks > 1) PXE_TRY(pxe_level2_take_board(sink, &arguments.board, bytes));
     uint32_t shared_bytes = dtype == PTXELEM_F32 ? PXE_LEVEL2_SOLVE_SHARED_F32 : PXE_LEVEL2_SOLVE_SHARED_F64;
     return pxe_emit(sink, &(pxe_launch){pxe_trsv_kernels[dtype], &arguments, .grid = {(uint32_t)blocks},
                                         .shared_bytes = shared_bytes});
