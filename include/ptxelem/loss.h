@@ -137,6 +137,19 @@ PTXELEM_API ptxelem_status ptxelem_multilabel_soft_margin_loss(const ptxelem_ten
                                                                const ptxelem_loss_params *params,
                                                                const ptxelem_options *options);
 
+/* ---- Linear cross entropy ---- */
+
+/* The cross entropy of x*w' + bias, for x [rows, features], w [classes, features] and an optional bias [classes],
+ * without holding all those logits. It takes the targets and parameters of cross entropy, but no class_axis. The bias
+ * and the gradients have the type of x or, if that has 16 bits, may be f32. Of the gradients, only dx may be its input.
+ * docs/linear-cross-entropy.md has the rules in full. */
+PTXELEM_API ptxelem_status ptxelem_linear_cross_entropy(const ptxelem_tensor *loss, const ptxelem_tensor *dx,
+                                                        const ptxelem_tensor *dw, const ptxelem_tensor *dbias,
+                                                        const ptxelem_tensor *x, const ptxelem_tensor *w,
+                                                        const ptxelem_tensor *bias, const ptxelem_tensor *targets,
+                                                        const ptxelem_loss_params *params,
+                                                        const ptxelem_options *options);
+
 /* ---- Connectionist temporal classification ---- */
 
 /* log_probs is [frames, batch, classes] or [frames, classes]. targets is [batch, longest], or all targets in one

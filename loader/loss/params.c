@@ -122,6 +122,15 @@ ptxelem_status pxe_loss_check_some_output(const pxe_operand *outputs, int count)
     return pxe_refuse(PTXELEM_REASON_NULL_POINTER, outputs[0].name, 0, 0, "every output is NULL");
 }
 
+ptxelem_status pxe_loss_check_dtype(const pxe_operand *operand, ptxelem_dtype dtype)
+{
+    ptxelem_dtype wide = pxe_loss_accumulator(dtype);
+    if (operand->tensor->dtype == (int32_t)wide) return PTXELEM_OK;
+    ptxelem_status status = pxe_check_dtype(operand, dtype);
+    if (status != PTXELEM_OK && wide != dtype) pxe_explain(" or %s", pxe_dtypes[wide].name);
+    return status;
+}
+
 static ptxelem_status check_against_form(pxe_operand *operand, const pxe_loss_form *form,
                                          const ptxelem_options *options)
 {
@@ -129,13 +138,7 @@ static ptxelem_status check_against_form(pxe_operand *operand, const pxe_loss_fo
     PXE_TRY(pxe_check_operand(operand, options));
     if (operand->tensor->kind == PTXELEM_IMMEDIATE) return check_real(operand);
     PXE_TRY(pxe_check_full(operand));
-
-    ptxelem_dtype wide = pxe_loss_accumulator(form->dtype);
-    if (operand->tensor->dtype != (int32_t)wide && operand->tensor->dtype != (int32_t)form->dtype) {
-        ptxelem_status status = pxe_check_dtype(operand, form->dtype);
-        if (wide != form->dtype) pxe_explain(" or %s", pxe_dtypes[wide].name);
-        return status;
-    }
+    PXE_TRY(pxe_loss_check_dtype(operand, form->dtype));
     if (form->reduction == PTXELEM_LOSS_NONE) return pxe_check_shape(operand, form->unreduced);
     if (operand->count == 1) return PTXELEM_OK;
     return pxe_refuse(PTXELEM_REASON_SHAPE_MISMATCH, operand->name, operand->count, 1,

@@ -41,6 +41,9 @@ ptxelem_status pxe_loss_check_params(pxe_loss_settings *settings, const ptxelem_
 /* Refuses a call whose first `count` operands, its outputs, are all NULL. */
 ptxelem_status pxe_loss_check_some_output(const pxe_operand *outputs, int count);
 
+/* The operand has the inputs' type, or the one that they are computed in. */
+ptxelem_status pxe_loss_check_dtype(const pxe_operand *operand, ptxelem_dtype dtype);
+
 /* What the loss and the incoming gradient must agree with. */
 typedef struct {
     ptxelem_loss_reduction reduction;

@@ -16,6 +16,7 @@ enum {
     INCOMING,
     OPERANDS
 };
+_Static_assert((int)OPERANDS == PXE_ROWLOSS_OPERANDS, "callers provide the array");
 
 static ptxelem_status check_in_memory(pxe_operand *operand, const ptxelem_options *options)
 {
@@ -171,33 +172,41 @@ static ptxelem_status emit_no_rows(pxe_sink *sink, const void *problem)
     return pxe_loss_finish(sink, to, p->accumulator, none, none);
 }
 
-static ptxelem_status run(const pxe_rowloss_kind *kind, const pxe_rowloss_call *call, const ptxelem_options *options)
+ptxelem_status pxe_rowloss_check(pxe_rowloss_problem *p, pxe_operand operands[PXE_ROWLOSS_OPERANDS],
+                                 const pxe_rowloss_kind *kind, const pxe_rowloss_call *call,
+                                 const ptxelem_options *options)
 {
-    pxe_rowloss_problem p;
-    p.kind = kind;
-    p.call = call;
+    p->kind = kind;
+    p->call = call;
     const pxe_rowloss_cell *kernels = kind->kernels;
-    PXE_TRY(pxe_check_options(&options));
-    PXE_TRY(pxe_loss_check_params(&p.settings, call->params, &kind->takes));
-    if (kind->adapt) PXE_TRY(kind->adapt(&kernels, &p.settings));
+    PXE_TRY(pxe_loss_check_params(&p->settings, call->params, &kind->takes));
+    if (kind->adapt) PXE_TRY(kind->adapt(&kernels, &p->settings));
     if (!kernels->walks.rows.kernel) PXE_TRY(pxe_check_strategy(options, 0));
 
-    const ptxelem_loss_params *given = p.settings.given;
-    pxe_operand operands[OPERANDS] = {
-        [LOSS] = {call->loss, "loss", .written = true},
-        [TARGETS] = {call->targets, kind->targets == PXE_ROWLOSS_SIGNS ? "target" : "targets"},
-        [WEIGHT] = {given->weight, "weight"},
-        [INCOMING] = {given->incoming, "incoming"},
-    };
+    const ptxelem_loss_params *given = p->settings.given;
+    operands[LOSS] = (pxe_operand){call->loss, "loss", .written = true};
+    operands[TARGETS] = (pxe_operand){call->targets, .name = kind->targets == PXE_ROWLOSS_SIGNS ? "target" : "targets"};
+    operands[WEIGHT] = (pxe_operand){given->weight, .name = "weight"};
+    operands[INCOMING] = (pxe_operand){given->incoming, .name = "incoming"};
     for (int k = 0; k < PXE_ROWLOSS_MAX_INPUTS; k++) {
         operands[GRADIENTS + k] = (pxe_operand){call->gradients[k], kind->gradient_names[k], .written = true};
         operands[INPUTS + k] = (pxe_operand){.tensor = call->inputs[k], .name = kind->input_names[k]};
     }
-    PXE_TRY(check_operands(operands, &p, options));
+    PXE_TRY(check_operands(operands, p, options));
 
     int type = call->inputs[0]->dtype - PTXELEM_F16;
-    p.cell = &kernels[type];
-    p.count = kind->counters && given->reduction == PTXELEM_LOSS_MEAN ? kind->counters[type].count : NULL;
+    p->cell = &kernels[type];
+    p->count = kind->counters && given->reduction == PTXELEM_LOSS_MEAN ? kind->counters[type].count : NULL;
+    p->divisor = 0;
+    return PTXELEM_OK;
+}
+
+static ptxelem_status run(const pxe_rowloss_kind *kind, const pxe_rowloss_call *call, const ptxelem_options *options)
+{
+    pxe_rowloss_problem p;
+    pxe_operand operands[OPERANDS];
+    PXE_TRY(pxe_check_options(&options));
+    PXE_TRY(pxe_rowloss_check(&p, operands, kind, call, options));
     if (p.rows) pxe_rowloss_lay_out(&p);
     return pxe_run(&(pxe_job){
         .options = options,

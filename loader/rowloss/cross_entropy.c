@@ -29,9 +29,7 @@ static ptxelem_status adapt_to_smoothing(const pxe_rowloss_cell **kernels, const
     return PTXELEM_OK;
 }
 
-ptxelem_status ptxelem_cross_entropy(const ptxelem_tensor *loss, const ptxelem_tensor *grad,
-                                     const ptxelem_tensor *logits, const ptxelem_tensor *targets,
-                                     const ptxelem_loss_params *params, const ptxelem_options *options)
+const pxe_rowloss_kind *pxe_rowloss_aim_cross_entropy(pxe_rowloss_call *call, const ptxelem_tensor *targets)
 {
     static const pxe_rowloss_kind of_classes = {
         .name = "cross_entropy",
@@ -56,8 +54,15 @@ ptxelem_status ptxelem_cross_entropy(const ptxelem_tensor *loss, const ptxelem_t
         .kernels = pxe_rowloss_soft_cross_entropy,
         .body = pxe_rowloss_emit_walks,
     };
-    if (targets && pxe_is_dtype(targets->dtype) && pxe_dtypes[targets->dtype].class == PXE_FLOAT)
-        return pxe_rowloss(&of_probabilities, &(pxe_rowloss_call){loss, {grad}, {logits, targets}, NULL, params},
-                           options);
-    return pxe_rowloss(&of_classes, &(pxe_rowloss_call){loss, {grad}, {logits}, targets, params}, options);
+    bool are_probabilities = targets && pxe_is_dtype(targets->dtype) && pxe_dtypes[targets->dtype].class == PXE_FLOAT;
+    *(are_probabilities ? &call->inputs[1] : &call->targets) = targets;
+    return are_probabilities ? &of_probabilities : &of_classes;
+}
+
+ptxelem_status ptxelem_cross_entropy(const ptxelem_tensor *loss, const ptxelem_tensor *grad,
+                                     const ptxelem_tensor *logits, const ptxelem_tensor *targets,
+                                     const ptxelem_loss_params *params, const ptxelem_options *options)
+{
+    pxe_rowloss_call call = {loss, {grad}, {logits}, .params = params};
+    return pxe_rowloss(pxe_rowloss_aim_cross_entropy(&call, targets), &call, options);
 }

@@ -60,6 +60,7 @@ static ptxelem_status describe_task(pxe_rowloss_task *task, const pxe_rowloss_pr
     const pxe_softmax_problem *walk = &p->walk;
     *task = (pxe_rowloss_task){
         .classes = (uint32_t)p->classes,
+        .divisor = p->divisor,
         .ignore_index = p->settings.ignore_index,
         .x_step = first_step(&walk->reduced, walk->output_count),
         .dx_step = first_step(&walk->reduced, 0),
@@ -171,6 +172,16 @@ ptxelem_status pxe_rowloss_describe(pxe_rowloss_emitter *e, pxe_sink *sink, cons
     *e = (pxe_rowloss_emitter){.sink = sink, .problem = problem, .arguments.constants = constants_of(problem)};
     aim_at_loss(e);
     return describe_task(&e->arguments.task, problem);
+}
+
+ptxelem_status pxe_rowloss_emit_divisor(pxe_sink *sink, pxe_rowloss_problem *p)
+{
+    pxe_rowloss_emitter e;
+    PXE_TRY(pxe_rowloss_describe(&e, sink, p));
+    PXE_TRY(emit_divisor(&e));
+    p->count = NULL;
+    p->divisor = e.arguments.task.divisor;
+    return PTXELEM_OK;
 }
 
 ptxelem_status pxe_rowloss_start(pxe_rowloss_emitter *e, pxe_sink *sink, const pxe_rowloss_problem *problem)

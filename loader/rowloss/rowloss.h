@@ -6,7 +6,7 @@
 #include "rowloss_arguments.h"
 #include "softmax/softmax.h"
 
-enum { PXE_ROWLOSS_MAX_INPUTS = 3 };
+enum { PXE_ROWLOSS_MAX_INPUTS = 3, PXE_ROWLOSS_OPERANDS = 4 + 2 * PXE_ROWLOSS_MAX_INPUTS };
 
 /* The kernels of one element type. A loss has only some. */
 typedef struct {
@@ -59,14 +59,26 @@ struct pxe_rowloss_problem {
     pxe_loss_settings settings;
     const pxe_rowloss_cell *cell;
     const pxe_kernel *count; /* if the mean's divisor comes from the targets */
+    uintptr_t divisor;       /* or its address, once it has been found */
     ptxelem_dtype accumulator;
     int axis;
     int64_t rows, classes;
     pxe_softmax_problem walk; /* after the tensors, `kept` has the targets, the incoming gradient and the losses */
 };
 
+/* Checks a call, whose options have been checked, and fills in all but `walk`. The loss is the first operand. */
+ptxelem_status pxe_rowloss_check(pxe_rowloss_problem *p, pxe_operand operands[PXE_ROWLOSS_OPERANDS],
+                                 const pxe_rowloss_kind *kind, const pxe_rowloss_call *call,
+                                 const ptxelem_options *options);
+
+/* Cross entropy, of classes or of probabilities as the type of the targets says. Puts them in the call. */
+const pxe_rowloss_kind *pxe_rowloss_aim_cross_entropy(pxe_rowloss_call *call, const ptxelem_tensor *targets);
+
 /* Fills in `walk` from the call, which has at least one row. */
 void pxe_rowloss_lay_out(pxe_rowloss_problem *p);
+
+/* Finds the divisor of a mean of weights, so that the rows can be taken a part at a time. */
+ptxelem_status pxe_rowloss_emit_divisor(pxe_sink *sink, pxe_rowloss_problem *p);
 
 /* The bodies. */
 ptxelem_status pxe_rowloss_emit_walks(pxe_sink *sink, const void *problem);
