@@ -45,7 +45,8 @@ class Target:
 
     @property
     def has_wide_f64_mma(self) -> bool:
-        return self.capability >= 90
+        """Later GPUs accept the m16n8 shapes, but break them into m8n8k4."""
+        return self.capability == 90
 
     @property
     def has_tf32_ties_to_even(self) -> bool:

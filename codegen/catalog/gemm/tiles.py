@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product
 
 from ...dtypes import BF16, C64, C128, F16, F32, F64
+from ...targets import Target
 from .tiles_cores import Core, FmaCore, MmaCore
 from .tiles_panel import Panel
 from .variant import Cost, Loop, Math, Order, Variant
@@ -59,6 +60,11 @@ class Tiling:
     def shared_bytes(self) -> int:
         return self.stages * self.stage_bytes
 
+    def on(self, target: Target) -> Tiling:
+        """A slice of f64 is as deep as one instruction: a deeper one would only take registers."""
+        is_shallow = self.core.dtype == F64 and not target.has_wide_f64_mma
+        return replace(self, core=replace(self.core, depth=4)) if is_shallow else self
+
     def variant(self, is_grouped: bool) -> Variant:
         is_tf32 = isinstance(self.core, MmaCore) and self.core.dtype == F32
         a_order, b_order = (Order.ALONG_K if panel.is_along_k else Order.ACROSS_K for panel in self.panels)
@@ -91,24 +97,24 @@ TILINGS = (
         tiling
         for half in (F16, BF16)
         for tiling in (
-            Tiling(MmaCore(half, 64, 64, 16), 2, 4, 64, 4, 1, Cost(1700, 1700, 8000, 2)),
-            Tiling(MmaCore(half, 64, 64, 16), 2, 2, 64, 3, 2, Cost(880, 1000, 5000, 3)),
-            Tiling(MmaCore(half, 64, 32, 16), 2, 2, 64, 4, 2, Cost(500, 560, 3500, 3), is_also_grouped=True),
-            Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3, Cost(300, 380, 2800, 3)),
+            Tiling(MmaCore(half, 64, 64, 16), 2, 4, 32, 4, 1, Cost(920, 920, 6000, 4)),
+            Tiling(MmaCore(half, 64, 64, 16), 2, 2, 64, 3, 2, Cost(950, 1100, 5000, 4), is_also_grouped=True),
+            Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3, Cost(320, 400, 2800, 4)),
         )
     ),
     Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2, Cost(1000, 1200, 5000, 1.3)),
     Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, Cost(340, 450, 2800, 1.3), is_also_grouped=True),
-    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1, Cost(4700, 4700, 7000, 1.05)),
-    Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, Cost(1280, 1400, 3500, 1.1), is_also_grouped=True),
-    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4, Cost(750, 850, 2500, 1.1)),
-    Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2, Cost(2330, 2500, 5000, 1.03)),
-    Tiling(FmaCore(C64, 16, 16, 1), 2, 2, 16, 4, 4, Cost(680, 780, 2500, 1.05)),
-    Tiling(MmaCore(F64, 64, 32, 4), 2, 4, 16, 4, 1, Cost(2150, 2150, 7000, 1.1)),
-    Tiling(MmaCore(F64, 32, 32, 8), 4, 2, 16, 4, 1, Cost(1100, 1100, 4500, 1.1), is_also_grouped=True),
-    Tiling(MmaCore(F64, 16, 16, 8), 4, 2, 16, 4, 2, Cost(330, 380, 2500, 1.1)),
-    Tiling(MmaCore(C128, 32, 32, 4), 4, 2, 8, 4, 1, Cost(2150, 2150, 7000)),
-    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4, Cost(300, 350, 2500)),
+    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1, Cost(4350, 4350, 7000, 1.08)),
+    Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, Cost(1170, 1370, 3500, 1.08), is_also_grouped=True),
+    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4, Cost(950, 1000, 2500, 1.08)),
+    Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2, Cost(2200, 2450, 5000, 1.03)),
+    Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3, Cost(1140, 1360, 3500, 1.05)),
+    Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2, Cost(990, 1190, 5000, 1.15)),
+    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, Cost(510, 630, 3500, 1.15), is_also_grouped=True),
+    Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4, Cost(330, 400, 2500, 1.15)),
+    Tiling(MmaCore(C128, 32, 32, 4), 4, 2, 8, 4, 1, Cost(2000, 2000, 7000)),
+    Tiling(MmaCore(C128, 16, 32, 4), 4, 1, 8, 4, 3, Cost(510, 620, 3500)),
+    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4, Cost(270, 330, 2500)),
 )
 
 

@@ -12,6 +12,7 @@ from .tiles_panel import BANK_BYTES, Cell, Swizzle
 
 _TEMPLATES = "gemm/tiles/"
 RUNS_IN_CHUNK = 4
+HALF_OF_REGISTERS = 128
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class Core:
     @property
     def parts(self) -> int:
         return 2 if self.dtype.is_complex else 1
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the sums take up half of the registers that a thread can have."""
+        return self.sum_count * self.dtype.compute.part.size // 4 >= HALF_OF_REGISTERS
+
+    @property
+    def sum_count(self) -> int:
+        """Real sums that a thread holds."""
+        return self.warp_m * self.warp_n * self.parts // 32
 
     def warp_rows(self, operand: str) -> int:
         return self.warp_m if operand == "a" else self.warp_n
@@ -86,7 +97,12 @@ class FmaCore(Core):
         return None
 
     def copying_slices(self, slices: int) -> range:
-        return range(slices * 3 // 4)
+        """Every other one: a burst stalls the loads behind it, and each turn from loads to copies costs issue slots."""
+        return range(0, slices - 1, 2)
+
+    @property
+    def sum_count(self) -> int:
+        return self.warp_m * self.warp_n * self.parts**2 // 32
 
     @property
     def width(self) -> int:
