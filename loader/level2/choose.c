@@ -132,7 +132,7 @@ static void try_narrow_tiles(const pxe_sink *sink, draft *d)
 
 static void choose_full(const pxe_sink *sink, draft *d)
 {
-    shape_by_width(d, d->is_dots ? width_for(d, THREADS) : snug_width_for(d, USUAL_WIDTH));
+    shape_by_width(d, snug_width_for(d, d->is_dots ? THREADS : USUAL_WIDTH));
     share_less(sink, d);
     if (!d->is_dots) try_narrow_tiles(sink, d);
 

@@ -113,8 +113,13 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
 
     pxe_loss_pointwise_arguments arguments;
     pxe_map_place_sources(&arguments.map, &problem->map, piece);
-    pxe_launch launch = is_flat(problem, piece, arguments.map.sources) ? flat_launch(pieces, &arguments)
-                                                                       : tiled_launch(pieces, piece, &arguments);
+    pxe_launch launch = {NULL};
+    if (is_flat(problem, piece, arguments.map.sources)) launch = flat_launch(pieces, &arguments);
+
+    /* A small sum that takes a second launch anyway is over sooner with one element for each thread. */
+    bool is_split = problem->total && launch.grid[0] > 1 && !launch.cluster;
+    if (!launch.kernel || (is_split && is_small(pieces, arguments.map.count, false)))
+        launch = tiled_launch(pieces, piece, &arguments);
     return pxe_loss_emit_summed(pieces, &launch, &arguments);
 }
 

@@ -5,8 +5,10 @@
 #include "map/tiles.h"
 
 enum {
-    SHORTEST_LINE = 2,  /* vectors. An output's rows of at least this are lines, even if they have ragged ends. */
-    SMALL_PER_SM = 768, /* elements, up to which a thread takes one: the launch is then over before vectors pay */
+    SHORTEST_LINE = 2,    /* vectors. An output's rows of at least this are lines, even if they have ragged ends. */
+    SMALL_PER_SM = 768,   /* elements, up to which a thread takes one: the launch is then over before vectors pay */
+    SPARSE_BYTES = 16,    /* between an output's elements, from which one is traffic enough for a thread */
+    SPARSE_PER_SM = 8192, /* such elements, from which a thread's several streams cost more than its fixed work */
 };
 
 typedef struct {
@@ -32,13 +34,13 @@ static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, 
 /* Without vectors, neighbouring threads take neighbouring elements, so that a warp's access touches the fewest sectors.
  */
 static ptxelem_status emit_spaced(pxe_sink *sink, const pxe_map_problem *problem, pxe_map_strided *arguments,
-                                  bool is_small)
+                                  bool takes_one)
 {
     const pxe_kernel *kernel = problem->row->strided;
     for (pxe_map_walk *walk = arguments->walks; walk < arguments->walks + problem->op->argument_count; walk++)
         walk->wide_limit = walk->dense_vectors = walk->broadcasts = 0;
-    int64_t threads = pxe_ceil_div(arguments->count, is_small ? 1 : problem->row->lanes);
-    arguments->spacing = is_small ? 0 : (uint32_t)pxe_round_up(threads, kernel->threads);
+    int64_t threads = pxe_ceil_div(arguments->count, takes_one ? 1 : problem->row->lanes);
+    arguments->spacing = takes_one ? 0 : (uint32_t)pxe_round_up(threads, kernel->threads);
     arguments->lines = (pxe_map_lines){.length = arguments->count};
     return emit_threads(sink, kernel, arguments, threads);
 }
@@ -53,7 +55,9 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
 
     /* Threads follow the first output. If it was left out, it lends its walk to the one that leads in its place. */
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
-    if (is_small || output->step != 1) return emit_spaced(sink, problem, arguments, is_small);
+    bool is_sparse = output->step * piece->operands[problem->leader].size >= SPARSE_BYTES && output->step != 1 &&
+                     arguments->count >= (int64_t)SPARSE_PER_SM * sink->device->multiprocessors;
+    if (is_small || output->step != 1) return emit_spaced(sink, problem, arguments, is_small || is_sparse);
     int64_t length = pxe_min(output->row, arguments->count), head_mask = lanes - 1;
     bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
     if (output->row < (uint32_t)(SHORTEST_LINE * lanes) && (has_heads || length % lanes))

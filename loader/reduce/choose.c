@@ -203,6 +203,17 @@ static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours
     deal->parts = pxe_max(pxe_min(THREADS / deal->tile, batches), 1);
 }
 
+/* A partial batch takes far more instructions than a whole one, so many short rows get a team that leaves none. */
+static void fill_batches(pxe_deal *deal, const pxe_sink *sink)
+{
+    int64_t parts = deal->parts;
+    if (parts > LINE_VECTORS || 2 * deal->items < resident_blocks(sink, deal) * THREADS) return;
+    while (parts > 1 && deal->steps % (parts * deal->variant->depth)) parts /= 2;
+    if (parts == 1) return;
+    deal->parts = parts;
+    deal->tile = THREADS / parts;
+}
+
 /* Evens out the tiles of lines that have no alignment to lose, and makes a block's loads of a narrow line end with a
  * cache line. */
 static void trim_block(pxe_deal *deal, const pxe_task *task)
@@ -278,6 +289,16 @@ static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, 
     }
 }
 
+/* Each element of x has a sector to itself. Measured on dot products, a wave of blocks of one round each is then slower
+ * than fewer and longer ones. */
+static void thin_out(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
+{
+    bool is_sparse = pxe_task_is_paired(task) && llabs(reduced_stride(task, 0)) * element_size(task) >= SECTOR_BYTES;
+    if (is_sparse && deal->splits >= pxe_max(3 * sink->device->multiprocessors / 4, 2 * ROUNDS) &&
+        rounds_of(deal, deal->splits) == 1)
+        deal->splits = pxe_ceil_div(deal->splits, ROUNDS);
+}
+
 static pxe_deal start_deal(const pxe_task *task)
 {
     int64_t items = pxe_layout_count(&task->kept), steps = pxe_layout_count(&task->reduced);
@@ -298,11 +319,13 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
             widest = is_gathered_tiny(sink, task, &deal) ? tiny_tile(task) : WIDE_TILE;
         shape_block(&deal, sink, deal.parts_first ? 1 : pxe_min(line, widest));
         trim_block(&deal, task);
+        if (deal.variant == &task->cell->rows) fill_batches(&deal, sink);
     } else {
         force_block(&deal, strategy);
     }
     if (strategy == PTXELEM_STRATEGY_AUTO || strategy == PTXELEM_STRATEGY_SPLIT)
         choose_splits(&deal, sink, task, partials);
+    if (strategy == PTXELEM_STRATEGY_AUTO) thin_out(&deal, sink, task);
     deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
     if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
     deal.prefetched = deal.parts * deal.variant->depth;

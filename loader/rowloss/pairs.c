@@ -28,9 +28,9 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
         bytes = pxe_round_up(bytes, PXE_SCRATCH_ALIGNMENT);
         size_t left = sink->scratch_budget > sink->scratch_used ? sink->scratch_budget - sink->scratch_used : 0;
         size_t sum_bytes = e->sums ? ptxelem_dtype_size(e->problem->accumulator) : 0;
-        int64_t affordable = (int64_t)(left / ((size_t)bytes + sum_bytes));
+        int64_t affordable = (int64_t)(left / ((size_t)(teams * bytes) + sum_bytes));
         blocks = pxe_max(pxe_min(pxe_min(blocks, SCRATCH_BLOCKS * sms), affordable), 1);
-        tables = pxe_scratch(sink, (size_t)(blocks * bytes));
+        tables = pxe_scratch(sink, (size_t)(blocks * teams * bytes));
         shared_bytes = PXE_ROWLOSS_LADDER_BYTES;
     }
     e->arguments.tables = (pxe_rowloss_tables){tables, (uint64_t)bytes, (uint32_t)members};

@@ -29,6 +29,7 @@ enum {
     /* Short rows that lie end to end */
     TILE_BYTES = 16 * 1024, /* of all tensors, if a row for each thread is less */
     MAX_TILE_BYTES = 47 * 1024,
+    TILE_BLOCKS = 8, /* for each SM: tiles shrink while one wave of this many covers the rows */
 
     /* Strips */
     NARROWEST_TEAM = 4, /* threads along a row that has this many elements for each, for the sake of the stores */
@@ -137,9 +138,11 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
         if (f->reduced->operands[k].strides[0] != 1 || f->kept->operands[k].strides[0] != f->length) return false;
 
     /* Rows of whole vectors would meet in the same banks. */
-    int64_t rounds = pxe_min(pxe_ceil_div(TILE_BYTES, round_bytes), f->rows / (THREADS * f->busy_blocks));
-    if (!f->forced_members && (rounds == 0 || f->length % f->problem->cell->rows.lanes == 0)) return false;
-    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = THREADS * pxe_max(rounds, 1)};
+    bool has_few = f->rows < THREADS * f->busy_blocks;
+    if (!f->forced_members && (has_few || f->length % f->problem->cell->rows.lanes == 0)) return false;
+    int64_t wave_rows = (int64_t)THREADS * TILE_BLOCKS * f->sink->device->multiprocessors;
+    int64_t rounds = pxe_min(pxe_ceil_div(TILE_BYTES, round_bytes), pxe_ceil_div(f->rows, wave_rows));
+    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = THREADS * rounds};
     return true;
 }
 

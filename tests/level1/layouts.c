@@ -84,6 +84,17 @@ TEST_LOOP(long_vectors, ROUTINES)
 }
 END_TEST
 
+/* A block takes 2048 elements in a round. */
+TEST(a_sparse_dot_takes_longer_blocks)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    int64_t rounds = device.multiprocessors + 5;
+    trial t = {DOT, PTXELEM_F64, rounds * 2048 - 7, .x = {.inc = 4}, .y = {.inc = -1}};
+    ck_assert_int_eq(run_trial(&t).launches[0].grid[0], (rounds + 3) / 4);
+}
+END_TEST
+
 TEST_LOOP(short_vectors_take_one_launch_and_no_scratch, ROUTINES)
 {
     for (int k = 0; k < TYPES; k++) {

@@ -138,6 +138,15 @@ TEST(an_input_that_is_broadcast_along_long_rows_needs_no_tiles)
     check_problem(&p);
 }
 
+TEST(a_long_output_with_wide_gaps)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    problem p = named_problem("add", PTXELEM_F32, 1, (int64_t[]){device.multiprocessors * 8192L + 1});
+    p.operands[0].strides[0] = -4;
+    check_problem(&p);
+}
+
 /* A tile of two vectors' width would leave half of the threads idle. */
 TEST(tiles_are_no_wider_than_a_narrow_output)
 {

@@ -101,6 +101,14 @@ TEST_LOOP(many_short_blocks, 3)
 }
 END_TEST
 
+TEST(many_short_rows_get_whole_batches)
+{
+    int64_t rows = (int64_t)device_facts().multiprocessors * 512;
+    ptxelem_plan plan = run_layout("rows", probes[7], (layout){"kr", .shape = {rows, 48}});
+    ck_assert_int_eq(plan.launches[0].grid[0], rows / 128); /* two threads with three batches each */
+}
+END_TEST
+
 /* The last probe has one element to a vector anyway. */
 TEST_LOOP(tiny_problems_are_gathered, COUNT(probes) - 1)
 {

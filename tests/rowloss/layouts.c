@@ -136,7 +136,7 @@ TEST(a_team_takes_many_lists)
 
 TEST(more_targets_than_one_block_counts)
 {
-    problem p = problem_of(2, 8193, 2, 1);
+    problem p = problem_of(2, 2049, 2, 1);
     p.weighted = true;
     ptxelem_plan plan = check_problem(&p);
     ck_assert(plan_has(&plan, "count") && plan.launches[0].grid[0] == 2);

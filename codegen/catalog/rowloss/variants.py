@@ -13,7 +13,6 @@ from ..softmax.skeletons import THREADS, Skeletons, Variant, usual_slots
 from .arguments import ARGUMENTS, ROW_OPERANDS
 from .op import Loss
 
-COUNT_THREADS = 1024  # so that one block, and so one launch, covers a usual batch of tokens
 COUNT_DEPTH = 8  # targets that a thread has in flight
 COLUMN_SLOTS = 24  # one thread holds the classes of a usual segmentation, and shares no state
 PAIRS_THREADS = 512
@@ -85,7 +84,7 @@ def _count(op: Loss, dtype: DType) -> Variant:
         formula="total = sum of weight[t] over the targets t that are classes and not ignored",
         template="rowloss/count.ptx.j2",
         signature=Signature({"task": _STRUCT["task"], "rows": _WALK["rows"], "targets_rows": _WALK["row_places"][0]}),
-        threads=COUNT_THREADS,
+        threads=THREADS,
         launch=f"a thread takes {COUNT_DEPTH} targets",
         requires="at most 2^30 rows",
         context={"cell": cell, "depth": COUNT_DEPTH},
@@ -134,7 +133,7 @@ def _unit(op: Loss) -> Unit:
 
 def family(ops: Sequence[Loss]) -> Family:
     constants = {
-        "PXE_ROWLOSS_COUNT_ROWS": COUNT_THREADS * COUNT_DEPTH,
+        "PXE_ROWLOSS_COUNT_ROWS": THREADS * COUNT_DEPTH,
         "PXE_ROWLOSS_PAIRS_DEPTH": PAIRS_DEPTH,
         "PXE_ROWLOSS_TABLE_BYTES": TABLE_BYTES,
         "PXE_ROWLOSS_LADDER_BYTES": PAIRS_LADDER_BYTES,
