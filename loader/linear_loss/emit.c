@@ -125,11 +125,10 @@ static ptxelem_status prepare(emitter *e)
     sink->scratch_used = 0;
 
     e->logits = take(sink, p->x->dtype, rows, e->entropy.classes, pxe_linear_loss_pitch(p));
-    if (p->dbias) {
-        e->ones = take(sink, p->x->dtype, rows, 1, 1);
-        ptxelem_tensor one = ptxelem_real(1);
-        if (rows) PXE_TRY(pxe_map_emit_copy(sink, &e->ones, &one));
-    }
+    e->ones = take(sink, p->x->dtype, rows, 1, 1);
+    if (!rows) return PTXELEM_OK;
+    ptxelem_tensor one = ptxelem_real(1);
+    if (p->dbias) PXE_TRY(pxe_map_emit_copy(sink, &e->ones, &one));
     if (rows >= e->entropy.rows) return PTXELEM_OK;
 
     if (pxe_linear_loss_is_narrow(p, p->dw)) e->dw_sums = take(sink, wide, slab, p->features, p->features);

@@ -14,9 +14,11 @@ from .operations.blas_rows import LEVEL12
 from .operations.ctc import CTC_CASES
 from .operations.elementwise import Map
 from .operations.gemm_cases import GEMM_CASES
+from .operations.linear_loss import LINEAR_LOSS_CASES
 from .operations.pointwise_loss import POINTWISE_LOSS_CASES
 from .operations.reduction import Reduce, Softmax, Topk
 from .operations.row_loss_rows import ROW_LOSS_CASES
+from .operations.trsm import TRSM_CASES
 from .problem import Problem
 
 M = 1 << 20
@@ -142,6 +144,7 @@ CASES = [
         "level12": LEVEL12,
         "loss": ROW_LOSS_CASES | POINTWISE_LOSS_CASES | CTC_CASES,
         "gemm": GEMM_CASES,
+        "level3": TRSM_CASES | LINEAR_LOSS_CASES,
     }.items()
     for name, problem in cases.items()
 ]

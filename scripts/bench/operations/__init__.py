@@ -5,10 +5,24 @@ from .ctc import CTC
 from .elementwise_rows import ELEMENTWISE
 from .function_rows import FUNCTIONS
 from .gemm import GEMMS
+from .linear_loss import LINEAR_CROSS_ENTROPY
 from .pointwise_loss import POINTWISE_LOSSES
 from .reduction_rows import REDUCTIONS
 from .row_loss_rows import ROW_LOSSES
+from .trsm import TRSM
 
 OPERATIONS = {
-    op.name: op for op in (*ELEMENTWISE, *FUNCTIONS, *REDUCTIONS, *BLAS, *POINTWISE_LOSSES, *ROW_LOSSES, CTC, *GEMMS)
+    op.name: op
+    for op in (
+        *ELEMENTWISE,
+        *FUNCTIONS,
+        *REDUCTIONS,
+        *BLAS,
+        *POINTWISE_LOSSES,
+        *ROW_LOSSES,
+        CTC,
+        *GEMMS,
+        TRSM,
+        LINEAR_CROSS_ENTROPY,
+    )
 }
