@@ -30,12 +30,12 @@ CHOSEN_AT_RUN_TIME = {"custom", "reduce"}
 
 # Operations that take the types of other kernels than those with their name.
 RUNS_ON = {"trmv": "gemv", "syr": "ger", "gemm_grouped": "gemm", "gemm_indirect": "gemm"}
+RUNS_ON |= {"linear_cross_entropy": "cross_entropy"}
 RUNS_ON |= {f"{kind.name}_loss": f"{group.name}_loss" for group in GROUPS for kind in group.kinds}
 
 # Operations whose kernels serve other types too.
 CHECKED_BY_THE_LOADER: dict[str, Iterable[DType]] = {
     "topk": (*dtypes.FLOATS, *dtypes.INTEGERS),
-    "trsm": (dtypes.F32, dtypes.F64),
     **dict.fromkeys(("symm", "syrk", "syr2k", "trmm"), dtypes.FLOATS),
 }
 
