@@ -27,6 +27,7 @@ class Scalar:
 
 
 U8 = Scalar("u8", "uint8_t", 1)
+U16 = Scalar("u16", "uint16_t", 2)
 U32 = Scalar("u32", "uint32_t", 4)
 S32 = Scalar("s32", "int32_t", 4)
 U64 = Scalar("u64", "uint64_t", 8)

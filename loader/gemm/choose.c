@@ -28,17 +28,16 @@ typedef struct {
     pxe_gemm_choice best;
 } search;
 
-int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, ptxelem_dtype dtype, int64_t elements)
+int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, const pxe_gemm_side *side, int64_t elements)
 {
-    if (pxe_gemm_converts(variant, dtype))
-        return pxe_round_up(elements, PXE_GEMM_PIECE_RUN) * 2 * (dtype == PTXELEM_F32 ? PXE_GEMM_PIECES : 1);
-    int64_t bytes = elements * pxe_dtypes[dtype].size;
-    return pxe_round_up(bytes, bytes > LINE_BYTES ? LINE_BYTES : PXE_GEMM_VECTOR_BYTES);
+    int64_t size = variant->math == PTXELEM_MATH_TENSOR_CORE ? 2 * PXE_GEMM_PIECES : pxe_dtypes[variant->a_type].size;
+    if (pxe_gemm_converts(variant, side->type) || side->is_indirect)
+        return pxe_round_up(elements, PXE_GEMM_PIECE_RUN) * size;
+    return pxe_round_up(elements * size, elements * size > LINE_BYTES ? LINE_BYTES : PXE_GEMM_VECTOR_BYTES);
 }
 
-uint8_t pxe_gemm_packed_order(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order)
+uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order)
 {
-    if (pxe_gemm_converts(variant, side->type)) return PXE_GEMM_ALONG_K;
     return wanted_order == PXE_GEMM_ANY_ORDER ? (uint8_t)side->order : wanted_order;
 }
 
@@ -58,17 +57,16 @@ static bool can_take(const search *s, const pxe_gemm_variant *v)
 static bool must_pack(const pxe_gemm_variant *v, const pxe_gemm_side *side, uint8_t order)
 {
     return pxe_gemm_converts(v, side->type) || (order != PXE_GEMM_ANY_ORDER && order != side->order) ||
-           (v->loop == PXE_GEMM_HOPPER &&
-            (!side->is_aligned || (side->is_indirect && pxe_dtypes[side->type].size == 1)));
+           (v->loop == PXE_GEMM_HOPPER && (!side->is_aligned || side->is_indirect));
 }
 
 /* Adds the scratch and the time. False if the operand cannot be packed for that kernel. */
 static bool add_packing(pxe_gemm_choice *c, const search *s, const pxe_gemm_side *side, uint8_t order)
 {
     bool converts = pxe_gemm_converts(c->variant, side->type);
-    if (converts ? order == PXE_GEMM_ACROSS_K : side->is_indirect) return false;
-    bool is_across = pxe_gemm_packed_order(c->variant, side, order) == PXE_GEMM_ACROSS_K;
-    int64_t pitch = pxe_gemm_packed_pitch(c->variant, side->type, is_across ? side->rows : s->shape.k);
+    if (side->is_indirect && !converts && !pxe_gemm_gathers[side->type]) return false;
+    bool is_across = pxe_gemm_packed_order(side, order) == PXE_GEMM_ACROSS_K;
+    int64_t pitch = pxe_gemm_packed_pitch(c->variant, side, is_across ? side->rows : s->shape.k);
     double written = (double)side->entries * (double)(is_across ? s->shape.k : side->rows) * (double)pitch;
     double read = (double)side->entries * (double)side->rows * (double)s->shape.k * pxe_dtypes[side->type].size;
     c->scratch += (size_t)written + PXE_SCRATCH_ALIGNMENT;
@@ -155,19 +153,16 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     pxe_gemm_choice c = {v, is_transposed, must_pack(v, a, v->a_order) || (packs_unaligned && !a->is_aligned),
                          must_pack(v, b, v->b_order) || (packs_unaligned && !b->is_aligned), .stages = stages_of(s, v)};
     if ((c.packs_a && !add_packing(&c, s, a, v->a_order)) || (c.packs_b && !add_packing(&c, s, b, v->b_order))) return;
-    bool maps_addresses = (a->is_indirect && !c.packs_a) || (b->is_indirect && !c.packs_b);
-    c.is_gated = v->math == PTXELEM_MATH_TENSOR_CORE || (v->loop == PXE_GEMM_HOPPER && maps_addresses);
-    if (c.is_gated && (s->shape.has_no_gate || v->is_grouped)) return;
-    if (c.is_gated) { /* the gate, and the product that it holds back */
+    if (v->math == PTXELEM_MATH_TENSOR_CORE) { /* the gate, and the product that it holds back */
         c.scratch += PXE_SCRATCH_ALIGNMENT;
         c.clocks += 2 * EXTRA_LAUNCH;
     }
-    int clusters = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? 4 : 1;
+    int clusters = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? 3 : 1;
     for (int cluster = 0; cluster < clusters; cluster++) {
         c.m_bits = cluster & 1;
         c.n_bits = (uint32_t)cluster >> 1;
         bool has_work = (!c.m_bits || a->rows > v->tile_m) && (!c.n_bits || b->rows > v->tile_n);
-        if (s->force.cluster ? s->force.cluster == cluster + 1 : has_work && cluster < 3) try_splits(s, c);
+        if (s->force.cluster ? s->force.cluster == cluster + 1 : has_work) try_splits(s, c);
     }
 }
 

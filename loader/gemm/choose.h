@@ -8,7 +8,6 @@ typedef struct {
     const pxe_gemm_variant *variant;
     bool is_transposed;      /* what follows is of the transposed problem */
     bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
-    bool is_gated;           /* it runs only if the GPU finds the operands fit for it */
     uint32_t m_bits, n_bits; /* of the cluster */
     int32_t stages;
     int64_t slots;         /* items that the device works on at once */
@@ -30,10 +29,10 @@ bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const
 const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count);
 
 /* Bytes from one line of a packed operand to the next. */
-int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, ptxelem_dtype dtype, int64_t elements);
+int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, const pxe_gemm_side *side, int64_t elements);
 
 /* The order in which a packed operand is contiguous. */
-uint8_t pxe_gemm_packed_order(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order);
+uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order);
 
 /* Whether the variant takes operands of that type only after a conversion kernel. */
 static inline bool pxe_gemm_converts(const pxe_gemm_variant *variant, int32_t dtype)

@@ -6,11 +6,15 @@
 
 enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum */
 
+int pxe_gemm_unturned;
 static void deal_tiles(pxe_gemm_problem *p, int64_t tile_m, int64_t tile_n, const pxe_gemm_choice *c)
 {
-    /* Bands are as high as makes the tiles of one round a square of d. */
-    int64_t down = pxe_ceil_div(p->m, tile_m), across = pxe_ceil_div(p->n, tile_n);
-    int64_t height = (int64_t)(1.5 * sqrt((double)(c->slots * tile_n) / (double)tile_m));
+    /* Neighbouring clusters' loads of the same lines are merged on the way to L2, so they share the operand that the
+     * blocks of one cluster do not. Bands are as high as makes the tiles of one round a square of d. */
+    bool is_turned = c->m_bits && !pxe_gemm_unturned;
+    int64_t sides[] = {tile_m, tile_n}, counts[] = {pxe_ceil_div(p->m, tile_m), pxe_ceil_div(p->n, tile_n)};
+    int64_t down = counts[is_turned], across = counts[!is_turned];
+    int64_t height = (int64_t)(1.5 * sqrt((double)(c->slots * sides[!is_turned]) / (double)sides[is_turned]));
     height = pxe_power_of_two_from(pxe_max(pxe_min(height, down), 1) + 1) / 2;
     int64_t last_band = (down - 1) / height, last_height = down - last_band * height;
     p->deal = (pxe_gemm_deal){
@@ -21,11 +25,12 @@ static void deal_tiles(pxe_gemm_problem *p, int64_t tile_m, int64_t tile_n, cons
         .tiles = (uint32_t)(down * across),
         .by_tiles = pxe_divisor_for(down * across),
         .by_inner = pxe_divisor_for(p->inner),
-        .tile_m = (uint32_t)tile_m,
-        .tile_n = (uint32_t)tile_n,
+        .tile_m = (uint16_t)tile_m,
+        .tile_n = (uint16_t)tile_n,
         .across = (uint32_t)across,
-        .band_bits = pxe_log2(height),
+        .band_bits = (uint8_t)pxe_log2(height),
         .by_band = pxe_divisor_for(height * across),
+        .is_turned = is_turned,
         .last_band = (uint32_t)last_band,
         .last_height = (uint32_t)last_height,
         .by_last_height = pxe_divisor_for(last_height),
@@ -71,7 +76,7 @@ static ptxelem_status merge(pxe_sink *sink, pxe_gemm_launch *launch, int64_t spl
         .splits = (uint32_t)splits,
         .lane_bits = pxe_log2(lanes),
         .runs = (uint32_t)runs,
-        .tile_runs = (uint32_t)tile_runs,
+        .tile_runs = (uint16_t)tile_runs,
         .by_tile_runs = pxe_divisor_for(tile_runs),
         .row_runs = (uint32_t)row_runs,
         .by_row_runs = pxe_divisor_for(row_runs),
@@ -117,36 +122,20 @@ static ptxelem_status emit_choice(pxe_sink *sink, const pxe_gemm_problem *proble
     return merge(sink, &launch, c->splits, sum_type);
 }
 
-/* Cutting sets the gate if an element is out of range, and inspection if an address in an array is misaligned. */
-static ptxelem_status ready_gate(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_choice *c, uintptr_t gate)
-{
-    if (c->variant->math == PTXELEM_MATH_TENSOR_CORE) {
-        ptxelem_tensor word = ptxelem_dense((void *)gate, PTXELEM_U32, 0, NULL), zero = ptxelem_integer(0);
-        return pxe_map_emit_copy(sink, &word, &zero);
-    }
-    pxe_gemm_launch launch;
-    launch.gate = gate;
-    launch.problems[0] = *p;
-    if (!p->a.is_indirect) launch.problems[0].a = p->b;
-    if (!p->b.is_indirect) launch.problems[0].b = p->a;
-    return pxe_emit(sink, &(pxe_launch){pxe_gemm_inspection, &launch, .grid = {1}});
-}
-
-/* The choice runs unless the GPU sets the gate. Then one runs that takes any operands. */
-static ptxelem_status emit_gated(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm_shape shape,
-                                 const pxe_gemm_choice *c)
+/* Cutting the operands sets the gate if one has an element out of range. The default product then runs instead. */
+static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_choice *c)
 {
     uintptr_t gate = pxe_scratch(sink, sizeof(uint32_t));
-    PXE_TRY(ready_gate(sink, p, c, gate));
+    ptxelem_tensor word = ptxelem_dense((void *)gate, PTXELEM_U32, 0, NULL), zero = ptxelem_integer(0);
+    PXE_TRY(pxe_map_emit_copy(sink, &word, &zero));
     size_t used = sink->scratch_used;
     PXE_TRY(emit_choice(sink, p, c, gate));
     sink->scratch_used = used;
 
-    pxe_gemm_choice reserve;
-    shape.has_no_gate = true;
-    if (c->variant->math == PTXELEM_MATH_TENSOR_CORE) shape.math = PTXELEM_MATH_DEFAULT;
-    PXE_TRY(pxe_gemm_choose(&reserve, sink, &shape, NULL));
-    return emit_choice(sink, p, &reserve, gate + 1);
+    pxe_gemm_shape shape = pxe_gemm_shape_of(p, PTXELEM_MATH_DEFAULT);
+    pxe_gemm_choice in_f32;
+    PXE_TRY(pxe_gemm_choose(&in_f32, sink, &shape, NULL));
+    return emit_choice(sink, p, &in_f32, gate + 1);
 }
 
 static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
@@ -155,7 +144,8 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
     pxe_gemm_choice c;
     PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force));
     size_t used = sink->scratch_used;
-    ptxelem_status status = c.is_gated ? emit_gated(sink, p, shape, &c) : emit_choice(sink, p, &c, 0);
+    ptxelem_status status =
+        c.variant->math == PTXELEM_MATH_TENSOR_CORE ? emit_in_pieces(sink, p, &c) : emit_choice(sink, p, &c, 0);
     sink->scratch_used = used;
     return status;
 }
@@ -187,7 +177,6 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
     if (!p.k) return emit_epilogue(sink, &p);
-    if (pxe_gemm_lacks_address(&p))
-        return plan_for_any_alignment(sink, &p, force);
+    if (pxe_gemm_lacks_address(&p)) return plan_for_any_alignment(sink, &p, force);
     return emit_normal(sink, &p, force);
 }

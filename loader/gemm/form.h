@@ -22,7 +22,7 @@ typedef struct {
     uint8_t terms; /* of the epilogue, and one more for a second output */
     uint8_t has_gelu;
     uint8_t math;
-    uint16_t has_no_gate; /* the kernel must be one that needs none */
+    uint16_t unused;
 } pxe_gemm_shape;
 
 /* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */

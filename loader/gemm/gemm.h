@@ -29,7 +29,7 @@ extern const pxe_gemm_variant pxe_gemm_variants[];
 extern const int pxe_gemm_variant_count;
 extern const pxe_kernel *const pxe_gemm_merges[PXE_DTYPE_COUNT], *const pxe_gemm_conversions[PXE_DTYPE_COUNT];
 
-extern const pxe_kernel *const pxe_gemm_inspection;
+extern const pxe_kernel *const pxe_gemm_gathers[PXE_DTYPE_COUNT];
 
 static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
 {
@@ -40,7 +40,7 @@ static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
 typedef struct {
     const pxe_gemm_variant *variant;
     int32_t splits;
-    int32_t cluster;    /* 1 for none, 2 for pairs along m, 3 for pairs along n, 4 for both */
+    int32_t cluster;    /* 1 for none, 2 for pairs along m, 3 for pairs along n */
     int32_t stages;     /* of the Hopper loop */
     bool is_transposed; /* the variant works on the transpose of the problem */
 } pxe_gemm_force;

@@ -3,7 +3,7 @@
 #include "gemm/launch.h"
 
 /* Enough to keep memory busy from the end of one kernel until the next is under way. */
-enum { EARLY_BYTES = 48 << 10, SWIZZLE_LINES = 8 };
+enum { EARLY_BYTES = 48 << 10, STREAM_BYTES = 2 << 20, SWIZZLE_LINES = 8 };
 int pxe_gemm_early_bytes = EARLY_BYTES;
 
 /* `x` is `lines` lines of `length` elements, and a box is `box_lines` of them, as wide as the swizzle. */
@@ -21,13 +21,6 @@ static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, c
     for (int axis = 0; axis < 2; axis++) {
         shape.extents[2 + axis] = (uint64_t)pxe_gemm_entries(p, x, axis);
         shape.strides[1 + axis] = (uint64_t)(x->batch_strides[axis] ? x->batch_strides[axis] : pitch);
-    }
-    if (x->is_indirect) { /* the kernel gives each matrix's address as its coordinates */
-        shape.address = 0;
-        shape.strides[1] = PXE_GEMM_VECTOR_BYTES;
-        shape.strides[2] = (uint64_t)PXE_GEMM_VECTOR_BYTES << PXE_GEMM_ADDRESS_BITS;
-        shape.extents[2] = (uint64_t)1 << PXE_GEMM_ADDRESS_BITS;
-        shape.extents[3] = PXE_GEMM_NOWHERE / shape.strides[2];
     }
     return pxe_encode_tensor_map(map, &shape);
 }
@@ -50,6 +43,14 @@ static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, 
     return describe(map, p, x, rows, length, tile >> halved);
 }
 
+/* Of an operand that has one tile to meet: whether it is read only once, and is too large to be likely to be in L2. */
+static bool is_stream(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows, const pxe_gemm_choice *c)
+{
+    int64_t entries = pxe_gemm_entries(p, x, 0) * pxe_gemm_entries(p, x, 1);
+    return !c->variant->is_grouped && !(x == &p->a ? c->packs_a : c->packs_b) &&
+           entries == (int64_t)p->inner * p->outer && entries * rows * p->k >= STREAM_BYTES / pxe_dtypes[x->dtype].size;
+}
+
 static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, const pxe_gemm_variant *v)
 {
     int64_t size = pxe_dtypes[x->dtype].size;
@@ -68,7 +69,10 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages, .m_bits = c->m_bits, .n_bits = c->n_bits};
     PXE_TRY(describe_operand(&maps->a, &ring->stage_bytes, p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &ring->stage_bytes, p, &p->b, c));
-    if (!p->a.is_indirect && !p->b.is_indirect) ring->early_steps = (uint32_t)pxe_gemm_early_bytes / ring->stage_bytes;
+    ring->streams[0] =
+        p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c) ? (uint32_t)pxe_gemm_early_bytes / PXE_GEMM_LINE : 0;
+    ring->streams[1] =
+        p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c) ? (uint32_t)pxe_gemm_early_bytes / PXE_GEMM_LINE : 0;
 
     p->before.role = way_to_store(p, &p->before, c->variant);
     p->d.role = way_to_store(p, &p->d, c->variant);

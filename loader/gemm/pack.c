@@ -15,32 +15,25 @@ static ptxelem_tensor view_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *
     };
 }
 
-static ptxelem_status convert(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_matrix *to,
-                              const pxe_gemm_matrix *from, const pxe_gemm_side *side, uint64_t gate)
+/* Deals out the work, and launches it. */
+static ptxelem_status convert(pxe_sink *sink, const pxe_kernel *kernel, const pxe_gemm_problem *p,
+                              pxe_gemm_conversion arguments)
 {
-    /* Across k, two lanes fill a sector of the result and the others read neighbouring rows. */
-    int64_t padded_k = pxe_round_up(p->k, PXE_GEMM_PIECE_RUN), threads = padded_k / PXE_GEMM_CONVERSION_LANES;
-    int64_t lanes = side->order == PXE_GEMM_ACROSS_K ? 2 : pxe_min(threads & -threads, PXE_GEMM_THREADS);
-    int64_t across = threads / lanes, down = pxe_ceil_div(side->rows, PXE_GEMM_THREADS / lanes);
-    int64_t inner = pxe_gemm_entries(p, from, 0);
-    pxe_gemm_conversion arguments = {
-        .from = *from,
-        .to = to->address,
-        .pitch = (uint64_t)to->row_stride,
-        .gate = gate,
-        .rows = (uint32_t)side->rows,
-        .k = p->k,
-        .padded_k = (uint32_t)padded_k,
-        .lane_bits = pxe_log2(lanes),
-        .across = (uint32_t)across,
-        .by_across = pxe_divisor_for(across),
-        .down = (uint32_t)down,
-        .by_down = pxe_divisor_for(down),
-        .inner = (uint32_t)inner,
-        .by_inner = pxe_divisor_for(inner),
-    };
-    uint32_t blocks = (uint32_t)pxe_min(side->entries * down * across, UINT32_MAX);
-    return pxe_emit(sink, &(pxe_launch){pxe_gemm_conversions[from->dtype], &arguments, .grid = {blocks}});
+    /* To transpose, two lanes fill a sector of the result and the others read neighbouring rows. */
+    int64_t padded = pxe_round_up(arguments.length, PXE_GEMM_PIECE_RUN), threads = padded / PXE_GEMM_CONVERSION_LANES;
+    int64_t lanes = pxe_gemm_is_across(&arguments.from) ? 2 : pxe_min(threads & -threads, PXE_GEMM_THREADS);
+    int64_t across = threads / lanes, down = pxe_ceil_div(arguments.rows, PXE_GEMM_THREADS / lanes);
+    int64_t inner = pxe_gemm_entries(p, &arguments.from, 0), entries = inner * pxe_gemm_entries(p, &arguments.from, 1);
+    arguments.padded_length = (uint32_t)padded;
+    arguments.lane_bits = pxe_log2(lanes);
+    arguments.across = (uint32_t)across;
+    arguments.by_across = pxe_divisor_for(across);
+    arguments.down = (uint32_t)down;
+    arguments.by_down = pxe_divisor_for(down);
+    arguments.inner = (uint32_t)inner;
+    arguments.by_inner = pxe_divisor_for(inner);
+    uint32_t blocks = (uint32_t)pxe_min(entries * down * across, UINT32_MAX);
+    return pxe_emit(sink, &(pxe_launch){kernel, &arguments, .grid = {blocks}});
 }
 
 ptxelem_status pxe_gemm_pack(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm_matrix *x, const pxe_gemm_side *side,
@@ -48,9 +41,10 @@ ptxelem_status pxe_gemm_pack(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm
 {
     const pxe_gemm_matrix from = *x;
     bool converts = pxe_gemm_converts(variant, from.dtype);
-    bool is_across = pxe_gemm_packed_order(variant, side, order) == PXE_GEMM_ACROSS_K;
-    int64_t pitch = pxe_gemm_packed_pitch(variant, from.dtype, is_across ? side->rows : p->k);
-    int64_t entry = pitch * (is_across ? p->k : side->rows);
+    bool is_across = pxe_gemm_packed_order(side, order) == PXE_GEMM_ACROSS_K;
+    int64_t length = is_across ? side->rows : p->k, lines = is_across ? p->k : side->rows;
+    int64_t pitch = pxe_gemm_packed_pitch(variant, side, length);
+    int64_t entry = pitch * lines;
 
     if (converts) x->dtype = from.dtype == PTXELEM_F32 ? PTXELEM_BF16 : PTXELEM_F16;
     x->address = pxe_scratch(sink, (size_t)(side->entries * entry));
@@ -59,7 +53,13 @@ ptxelem_status pxe_gemm_pack(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm
     x->column_stride = is_across ? pitch : pxe_dtypes[x->dtype].size;
     x->batch_strides[0] = from.batch_strides[0] ? entry : 0;
     x->batch_strides[1] = from.batch_strides[1] ? entry * pxe_gemm_entries(p, &from, 0) : 0;
-    if (converts) return convert(sink, p, x, &from, side, gate);
+    if (converts || from.is_indirect) {
+        pxe_gemm_conversion arguments = {from, x->address,      (uint64_t)pitch,
+                                         gate, (uint32_t)lines, .length = (uint32_t)length};
+        arguments.from.row_stride = is_across ? from.column_stride : from.row_stride;
+        arguments.from.column_stride = is_across ? from.row_stride : from.column_stride;
+        return convert(sink, (converts ? pxe_gemm_conversions : pxe_gemm_gathers)[from.dtype], p, arguments);
+    }
     ptxelem_tensor to_view = view_of(p, x, side->rows), from_view = view_of(p, &from, side->rows);
     return pxe_map_emit_copy(sink, &to_view, &from_view);
 }

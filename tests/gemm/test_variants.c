@@ -4,7 +4,7 @@
 
 #include "variants.h"
 
-enum { EDGES = 8, REDRAWS = 50, DEEPEST_PIPELINE = 16, CLUSTER_FORMS = 4 };
+enum { EDGES = 8, REDRAWS = 50, DEEPEST_PIPELINE = 16, CLUSTER_FORMS = 3 };
 
 static int64_t edge(int which, int64_t tile)
 {
@@ -222,3 +222,24 @@ static bool with_lopsided_terms(recipe *r, const pxe_gemm_variant *v)
 }
 
 TEST(a_large_term_does_not_drown_the_rest) { ck_assert_int_gt(try_across_variants(with_lopsided_terms), 0); }
+
+/* A kernel that wants the other order gets a copy, made through the array. */
+TEST(operands_in_arrays_are_gathered)
+{
+    for (int i = 0, seen = 0; i < runnable_count(); i++) {
+        const pxe_gemm_variant *v = runnable(i);
+        int kind = 1 << (2 * v->a_type + v->a_order);
+        if (v->loop != PXE_GEMM_TILES || v->is_grouped || !pxe_gemm_gathers[v->a_type] || seen & kind) continue;
+        seen |= kind;
+        for (int portable = 0; portable < 2; portable++) {
+            recipe r = forced(v, 70, 9, 67);
+            r.batch_rank = 1;
+            r.batch[INNER] = 3;
+            r.is_indirect = r.of[LEFT].has_array = true;
+            r.of[LEFT].arrangement = r.of[LEFT].arrangement == BY_ROWS ? BY_COLUMNS : BY_ROWS;
+            r.of[LEFT].spacing = portable ? SKEWED : ALIGNED;
+            r.portable = portable;
+            try_recipe(r);
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ...signature import DIVISOR, S32, S64, U8, U32, U64, Array, Field, Record, Scalar
+from ...signature import DIVISOR, S32, S64, U8, U16, U32, U64, Array, Field, Record, Scalar
 from ..level2.arguments import SCALAR
 
 
@@ -70,14 +70,15 @@ DEAL = Record(
         Field("tiles", U32, "of one batch entry"),
         Field("by_tiles", DIVISOR),
         Field("by_inner", DIVISOR),
-        Field("tile_m", U32, "rows of a tile, which a cluster's blocks share"),
-        Field("tile_n", U32),
         Field("across", U32, "tiles in a row of them"),
-        Field("band_bits", U32, "tiles are taken down the columns of bands, 2^band_bits tiles high"),
         Field("by_band", DIVISOR, "by the tiles of a band"),
         Field("last_band", U32),
         Field("last_height", U32),
         Field("by_last_height", DIVISOR),
+        Field("tile_m", U16, "rows of a tile, which a cluster's blocks share"),
+        Field("tile_n", U16),
+        Field("band_bits", U8, "tiles are taken down the columns of bands, 2^band_bits tiles high"),
+        Field("is_turned", U8, "bands run down d, and `across` counts the tiles in a column"),
         Field("partials", U64, "the sums of the split tiles, as [split][tile][row][column]"),
     ),
 )
@@ -117,8 +118,8 @@ RING = Record(
         Field("stages", U32, "steps along k that shared memory holds"),
         Field("stage_bytes", U32, "that arrive for each"),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
-        Field("n_bits", U32, "and 2^n_bits along n, which share a"),
-        Field("early_steps", U32, "prefetched into L2 while the kernel ahead still runs"),
+        Field("n_bits", U32, "or 2^n_bits along n, which share a"),
+        Field("streams", Array(U32, 2), "if a or b is read only once, the lines of it to prefetch, or else 0"),
     ),
 )
 
@@ -152,15 +153,15 @@ LAUNCH = Record(
 CONVERSION = Record(
     "pxe_gemm_conversion",
     (
-        Field("from", MATRIX, "the operand, with k along its rows"),
+        Field("from", MATRIX, "the operand, or its transpose"),
         Field("to", U64, "the result, whose entries follow each other"),
         Field("pitch", U64, "bytes in a row of the result"),
         Field("gate", U64, "the word to set if an element is out of range"),
         Field("rows", U32, "of one entry"),
-        Field("k", U32, "elements in a row"),
-        Field("padded_k", U32, "and in a row of the result, which ends in zeros"),
-        Field("lane_bits", U32, "2^lane_bits threads lie side by side along k"),
-        Field("across", U32, "blocks along k"),
+        Field("length", U32, "elements in a row"),
+        Field("padded_length", U32, "and in a row of the result, which ends in zeros"),
+        Field("lane_bits", U32, "2^lane_bits threads lie side by side along a row"),
+        Field("across", U32, "blocks along a row"),
         Field("by_across", DIVISOR, "divides by it"),
         Field("down", U32, "blocks down one entry"),
         Field("by_down", DIVISOR, "divides by it"),

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...dtypes import DType, Value
+from ...dtypes import BF16, DType, Value
+from ..map.op import VECTOR_BYTES
 
 Offset = tuple[int, int]  # rows and columns from the thread's first element
 
@@ -30,6 +31,23 @@ class Fragments:
     def offsets(self) -> list[Offset]:
         """Of each value in a chunk."""
         return [(row, column + lane) for row, column in self.runs for lane in range(self.width)]
+
+    @cached_property
+    def places(self) -> list[Offset]:
+        """Of every sum."""
+        return [(top + row, left + column) for top, left in self.chunks for row, column in self.offsets]
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The lowest and the highest diagonal."""
+        diagonals = [column - row for row, column in self.places]
+        return min(diagonals), max(diagonals)
+
+    def forms(self, inputs: DType) -> list[tuple[DType, int]]:
+        """The usual types of c and d, each with the lanes of an access. Long elements need no alignment to be fast."""
+        types = [BF16 if inputs.size == 1 else inputs, self.dtype]
+        forms = [(dtype, min(self.width, VECTOR_BYTES // dtype.size)) for dtype in types]
+        return list(dict.fromkeys(forms + [(self.dtype, 1)] * (inputs == self.dtype)))
 
     @cached_property
     def by_chunk(self) -> list[list[Value]]:

@@ -18,16 +18,9 @@ ATOM = 64 * LINE  # an operand that lies across k is stored in squares of 64 x 6
 BARRIER_BYTES = 1024
 BOX_BYTES = WARP_ROWS * LINE  # of d, for one store by the tensor copy engine
 BUFFERS = 2  # boxes that a warp can have on their way out
-ADDRESS_BITS = 30  # of an address in vectors, that the inner batch axis of an indirect matrix counts
 PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes, in tile_n / 2 clocks
-CONSTANTS = {
-    "LINE": LINE,
-    "GROUP_ROWS": GROUP_ROWS,
-    "WARP_ROWS": WARP_ROWS,
-    "PIECES": PIECES,
-    "ADDRESS_BITS": ADDRESS_BITS,
-}
+CONSTANTS = {"LINE": LINE, "GROUP_ROWS": GROUP_ROWS, "WARP_ROWS": WARP_ROWS, "PIECES": PIECES}
 
 
 @dataclass(frozen=True)
@@ -156,6 +149,11 @@ class Hopper:
         return (self.tile_m + self.tile_n) * LINE
 
     @property
+    def prefetches(self) -> bool:
+        """A prefetch holds up the copy engine, and the loads of a small stage would be done as soon."""
+        return self.stage_bytes > 3 * ATOM
+
+    @property
     def cost(self) -> Cost:
         products = 6 if self.pieces > 1 else 1
         tensor = products * self.tile_m // GROUP_ROWS * (LINE // TENSOR_BYTES) * self.tile_n // 2
@@ -199,11 +197,12 @@ def variants() -> list[Variant]:
         tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
         loops += [replace(first, tile_n=128, turns=2), replace(first, tile_m=64, tile_n=64, is_grouped=True)]
-    loops.append(Hopper(BF16, BF16, 64, 256, turns=2))
-    loops.append(Hopper(BF16, BF16, 128, 128, turns=2, is_grouped=True))
     for a_type, b_type in product(FP8S, repeat=2):
         loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), thin)]
-        loops += [Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE), Hopper(a_type, b_type, *large, is_grouped=True)]
+        loops += [
+            Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE),
+            Hopper(a_type, b_type, 128, 192, is_grouped=True),
+        ]
     loops += [Hopper(F32, F32, *tile, Math.MAX_PERFORMANCE) for tile in (large, middle, (128, 64), thin)]
     loops += [Hopper(F32, F32, *tile, Math.TENSOR_CORE) for tile in (middle, (128, 64))]
     return [loop.variant for loop in loops]

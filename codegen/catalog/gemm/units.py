@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...dtypes import COMPLEXES, F32, F64, FP8S, DType
+from ...dtypes import BF16, COMPLEXES, F16, F32, F64, FP8S, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
@@ -42,21 +42,6 @@ def _merge(dtype: DType) -> Kernel:
     )
 
 
-def _inspection() -> Kernel:
-    given = arguments(LAUNCH)
-    return Kernel(
-        name="gemm_u64_inspect",
-        formula="gate = whether some a or b is not aligned to 16 bytes",
-        template="gemm/inspect.ptx.j2",
-        signature=Signature({"gate": given["gate"], "problems": given["problems"].first(1)}),
-        threads=4 * THREADS,
-        launch="there is one block",
-        requires="the batch has one axis",
-        context={"problem": Place("problems", PROBLEM)},
-        needs="has_wgmma",
-    )
-
-
 def _conversion(dtype: DType, macro: str, formula: str) -> Kernel:
     given = arguments(CONVERSION)
     return Kernel(
@@ -66,7 +51,7 @@ def _conversion(dtype: DType, macro: str, formula: str) -> Kernel:
         signature=Signature({field.name: given[field.name] for field in CONVERSION.fields}),
         threads=THREADS,
         launch=f"a thread takes {CONVERSION_LANES} elements of a row",
-        requires=f"padded_k is a multiple of {PIECE_RUN}",
+        requires=f"padded_length is a multiple of {PIECE_RUN}",
         context={"dtype": dtype, "lanes": CONVERSION_LANES, "piece_run": PIECE_RUN},
         macros={"convert": ("gemm/conversions.ptx.j2", macro)},
         needs="has_wgmma" * (dtype is F32),
@@ -80,10 +65,13 @@ def family() -> Family:
         by_unit.setdefault(f"gemm_{row.loop.name.lower()}_{row.a_type}", []).append(row.kernel)
     merges = {dtype: _merge(dtype) for dtype in (F32, F64, *COMPLEXES)}
     conversions = {dtype: _conversion(dtype, "widen", "to = from, as f16") for dtype in FP8S}
+    gathers = {dtype: _conversion(dtype.as_bits, "gather", "to = from") for dtype in (F16, BF16, F32)}
     conversions[F32] = _conversion(F32, "cut", f"to = {hopper.PIECES} pieces of bf16 that add up to from")
-    tables = {"variants": rows, "merges": merges, "conversions": conversions, **ENUMS}
+    tables = {"variants": rows, "merges": merges, "conversions": conversions, "gathers": gathers, **ENUMS}
     units = [Unit(name, kernels, "unit.c.j2", {}) for name, kernels in by_unit.items()]
-    units.append(Unit("gemm", [*merges.values(), *conversions.values(), _inspection()], "gemm.c.j2", tables))
+    units.append(
+        Unit("gemm", [*merges.values(), *conversions.values(), gathers[F16], gathers[F32]], "gemm.c.j2", tables)
+    )
 
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
     constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, **hopper.CONSTANTS}
