@@ -6,63 +6,71 @@ from dataclasses import replace
 
 from ...dtypes import BF16, C64, C128, F16, F32, F64
 from .small_team import WARP, Team
-from .variant import Cost, Loop, Order, Variant
+from .variant import Cost, Loop, Variant
 
 THREADS = 128  # of a block whose teams are warps, or parts of warps
 SHARED_BYTES = 228 * 1024  # of an H100's multiprocessor, of which the driver takes 1 KiB for each block
 REGISTERS = 64 * 1024
 FMA, MMA = False, True
 
+# Teams of one stage are for short k: in batches, in tall products, and in single ones, where only latency counts.
+# Those of several are for long k, and for a few rows against a large matrix, which is a.
+_NARROW = (
+    Team(F16, (4, 4, 4), 2, (2, 1), FMA, 72, width=2),
+    Team(F16, (8, 8, 8), 8, (1, 1), MMA, 64, width=2),
+    Team(F16, (16, 16, 16), 16, (1, 1), MMA, 72, width=4),
+    Team(F16, (32, 32, 32), 64, (2, 1), MMA, 72, width=2),
+    Team(F16, (16, 16, 128), 128, (1, 1), MMA, 64),
+    Team(F16, (16, 16, 256), 256, (1, 1), MMA, 64, stages=3),
+    Team(F16, (32, 16, 512), 512, (1, 1), MMA, 128, stages=3),
+    Team(F16, (64, 16, 128), 256, (2, 1), MMA, 80, stages=3),
+    Team(F16, (32, 32, 128), 256, (2, 1), MMA, 80, stages=3),
+    Team(F16, (32, 32, 128), 256, (2, 1), MMA, 80, stages=3, is_grouped=True),
+)
 
-def _teams() -> list[tuple[Team, int]]:
-    """Each with the registers that a thread may have."""
-    along, across = Order.ALONG_K, Order.ACROSS_K
-    narrow = [
-        (Team(F16, (8, 8, 8), 4, (1, 1), MMA, width=8), 96),
-        (Team(F16, (16, 16, 16), 16, (1, 1), MMA, width=8), 64),
-        (Team(F16, (32, 32, 32), 64, (2, 1), MMA, width=8), 64),
-        (Team(F16, (128, 16, 16), 128, (4, 1), MMA, width=8, cached="b"), 64),
-        (Team(F16, (16, 16, 128), 256, (1, 1), MMA, stages=4), 64),
-        (Team(F16, (32, 32, 128), 256, (2, 1), MMA, stages=3), 80),
-        (Team(F16, (64, 16, 128), 256, (2, 1), MMA, stages=3), 80),
-    ]
-    return [
-        *narrow,
-        *((replace(team, dtype=BF16), registers) for team, registers in narrow),
-        (Team(F32, (4, 4, 4), 2, (2, 1), FMA, width=4), 56),
-        (Team(F32, (8, 8, 8), 8, (4, 2), FMA, width=4), 72),
-        (Team(F32, (16, 16, 16), 32, (8, 4), FMA), 72),
-        (Team(F32, (32, 32, 32), 64, (8, 8), FMA, width=4), 80),
-        (Team(F32, (128, 16, 16), 128, (32, 4), FMA, width=4, cached="b"), 80),
-        (Team(F32, (16, 16, 128), 256, (4, 4), FMA, stages=3), 80),
-        (Team(F32, (32, 32, 64), 256, (8, 8), FMA, stages=4), 80),
-        (Team(F32, (64, 16, 64), 256, (8, 4), FMA, stages=4, a_order=along), 128),
-        (Team(F32, (64, 16, 64), 256, (8, 4), FMA, stages=4, a_order=across), 128),
-        (Team(F32, (32, 4, 128), 128, (8, 1), FMA, stages=3, a_order=along), 128),
-        (Team(F32, (32, 4, 128), 128, (8, 1), FMA, stages=3, a_order=across), 128),
-        (Team(F64, (4, 4, 4), 4, (2, 2), FMA), 64),
-        (Team(F64, (8, 8, 8), 16, (1, 1), MMA, width=2), 64),
-        (Team(F64, (16, 16, 16), 32, (1, 1), MMA), 80),
-        (Team(F64, (32, 32, 32), 256, (4, 2), MMA, width=2), 64),
-        (Team(F64, (64, 16, 16), 128, (4, 1), MMA, width=2, cached="b"), 80),
-        (Team(F64, (16, 16, 64), 256, (1, 1), MMA, stages=4), 80),
-        (Team(F64, (32, 32, 32), 256, (2, 2), MMA, stages=4), 80),
-        (Team(F64, (64, 16, 32), 256, (4, 1), MMA, stages=4), 128),
-        (Team(F64, (32, 8, 64), 256, (2, 1), MMA, stages=3), 80),
-        (Team(C64, (4, 4, 4), 4, (2, 2), FMA), 64),
-        (Team(C64, (8, 8, 8), 16, (4, 4), FMA), 64),
-        (Team(C64, (16, 16, 16), 32, (8, 4), FMA), 80),
-        (Team(C64, (32, 32, 32), 128, (16, 8), FMA), 80),
-        (Team(C64, (16, 16, 64), 256, (4, 4), FMA, stages=3), 128),
-        (Team(C64, (64, 16, 32), 256, (16, 4), FMA, stages=4), 128),
-        (Team(C64, (32, 4, 64), 128, (8, 1), FMA, stages=3), 128),
-        (Team(C128, (4, 4, 4), 8, (4, 2), FMA), 80),
-        (Team(C128, (8, 8, 8), 32, (1, 1), MMA), 80),
-        (Team(C128, (16, 16, 16), 128, (2, 2), MMA), 80),
-        (Team(C128, (16, 16, 32), 256, (1, 1), MMA, stages=4), 80),
-        (Team(C128, (32, 16, 32), 256, (2, 1), MMA, stages=4), 128),
-        (Team(C128, (32, 8, 32), 256, (2, 1), MMA, stages=3), 80),
-    ]
+TEAMS = (
+    *_NARROW,
+    *(replace(team, dtype=BF16) for team in _NARROW),
+    Team(F32, (4, 4, 4), 2, (2, 1), FMA, 64, width=4),
+    Team(F32, (8, 8, 8), 8, (4, 2), FMA, 72),
+    Team(F32, (16, 16, 16), 32, (8, 4), FMA, 72),
+    Team(F32, (32, 32, 32), 64, (8, 8), FMA, 80, width=4),
+    Team(F32, (32, 32, 32), 64, (8, 8), FMA, 80, width=4, orders="kx"),
+    Team(F32, (64, 16, 16), 64, (16, 4), FMA, 80),
+    Team(F32, (8, 8, 64), 64, (8, 4), FMA, 64),
+    Team(F32, (4, 4, 512), 128, (2, 1), FMA, 80, stages=3),
+    Team(F32, (16, 16, 128), 128, (4, 4), FMA, 128, stages=3),
+    Team(F32, (16, 16, 128), 128, (4, 4), FMA, 128, stages=3, orders="xx"),
+    Team(F32, (16, 16, 256), 256, (4, 4), FMA, 128, stages=3),
+    Team(F32, (32, 4, 128), 128, (8, 1), FMA, 128, stages=3, orders="k-"),
+    Team(F32, (32, 4, 128), 128, (8, 1), FMA, 128, stages=3, orders="x-"),
+    Team(F32, (32, 16, 256), 256, (4, 4), FMA, 168, stages=4, orders="x-"),
+    Team(F32, (32, 32, 64), 256, (8, 8), FMA, 80, stages=4),
+    Team(F32, (32, 32, 64), 256, (8, 8), FMA, 128, stages=4, is_grouped=True),
+    Team(F64, (4, 4, 4), 4, (2, 2), FMA, 64),
+    Team(F64, (8, 8, 8), 16, (1, 1), MMA, 64, width=2),
+    Team(F64, (16, 16, 16), 32, (1, 1), MMA, 80),
+    Team(F64, (32, 32, 32), 128, (2, 2), MMA, 96),
+    Team(F64, (8, 8, 64), 64, (1, 1), MMA, 64),
+    Team(F64, (8, 8, 128), 128, (1, 1), MMA, 64, stages=3),
+    Team(F64, (16, 16, 128), 256, (1, 1), MMA, 128, stages=3),
+    Team(F64, (32, 16, 64), 256, (2, 1), MMA, 128, stages=4),
+    Team(F64, (32, 32, 64), 256, (2, 1), MMA, 128, stages=3),
+    Team(F64, (32, 32, 32), 256, (2, 2), MMA, 128, stages=4, is_grouped=True),
+    Team(C64, (4, 4, 4), 4, (2, 2), FMA, 64),
+    Team(C64, (8, 8, 8), 16, (4, 4), FMA, 64),
+    Team(C64, (16, 16, 16), 32, (8, 4), FMA, 80),
+    Team(C64, (8, 8, 128), 128, (4, 4), FMA, 80, stages=2),
+    Team(C64, (16, 16, 64), 256, (4, 4), FMA, 128, stages=3),
+    Team(C64, (32, 8, 64), 256, (8, 2), FMA, 128, stages=4),
+    Team(C64, (32, 16, 64), 256, (8, 4), FMA, 128, stages=4),
+    Team(C128, (4, 4, 4), 8, (4, 2), FMA, 80),
+    Team(C128, (8, 8, 8), 32, (1, 1), MMA, 80),
+    Team(C128, (16, 16, 16), 64, (1, 2), MMA, 96),
+    Team(C128, (8, 8, 64), 128, (1, 1), MMA, 80, stages=3),
+    Team(C128, (32, 8, 64), 256, (2, 1), MMA, 128, stages=3),
+    Team(C128, (32, 16, 32), 256, (2, 1), MMA, 128, stages=4),
+)
 
 
 def _cost(team: Team, teams: int) -> Cost:
@@ -77,7 +85,7 @@ def _cost(team: Team, teams: int) -> Cost:
     return Cost(step, 150 + step, 1800, 1.7 if dtype.is_narrow else 1.1)
 
 
-def _variant(team: Team, registers: int) -> Variant:
+def _variant(team: Team) -> Variant:
     m, n, k = team.tile
     threads = team.threads if team.threads > WARP else THREADS
     teams = threads // team.threads
@@ -88,8 +96,8 @@ def _variant(team: Team, registers: int) -> Variant:
         template="gemm/small/product.ptx.j2",
         a_type=team.dtype,
         b_type=team.dtype,
-        a_order=team.a_order,
-        b_order=Order.ANY_ORDER,
+        a_order=team.order("a"),
+        b_order=team.order("b"),
         tile_m=m,
         tile_n=n,
         tile_k=k,
@@ -98,10 +106,11 @@ def _variant(team: Team, registers: int) -> Variant:
         cost=_cost(team, teams),
         context={"team": team},
         teams=teams,
-        resident=min(REGISTERS // (registers * threads), SHARED_BYTES // (shared_bytes + 1024)),
+        resident=min(REGISTERS // (team.registers * threads), SHARED_BYTES // (shared_bytes + 1024)),
         shared_bytes=shared_bytes,
+        is_grouped=team.is_grouped,
     )
 
 
 def variants() -> list[Variant]:
-    return [_variant(team, registers) for team, registers in _teams()]
+    return [_variant(team) for team in TEAMS]

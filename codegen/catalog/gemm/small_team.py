@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ...dtypes import DType
 from ...signature import round_up
@@ -14,6 +15,8 @@ VECTOR = 16  # bytes
 BANKS = 128  # bytes
 CHUNK_BYTES = 64  # of sums that the epilogue takes at once
 _VECTOR_BITS = BANKS - VECTOR  # the bits of an address that say which vector of the banks it is in
+
+Either = TypeVar("Either")
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,32 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class Spread:
+    """How a team's threads cover part of an operand in units of `lanes` elements. It runs along its inner axis."""
+
+    along_k: bool
+    lanes: int
+    inner_extent: int
+    outer_extent: int
+    across: int  # threads along the inner axis
+    down: int
+
+    def turn(self, row: Either, k: Either) -> tuple[Either, Either]:
+        """From row and k to inner and outer, or back."""
+        return (k, row) if self.along_k else (row, k)
+
+    @property
+    def lines(self) -> list[list[Offset]]:
+        """The row and k of a thread's units, counted from its first, with those of a line together."""
+        inners = range(0, self.inner_extent, self.across * self.lanes)
+        return [[self.turn(inner, outer) for inner in inners] for outer in range(0, self.outer_extent, self.down)]
+
+    @property
+    def units(self) -> list[Offset]:
+        return [unit for line in self.lines for unit in line]
+
+
+@dataclass(frozen=True)
 class Team:
     """The threads that take one m x n tile, k columns of a and b at a step: some lanes of a warp, or a whole block.
 
@@ -75,10 +104,15 @@ class Team:
     threads: int
     grid: tuple[int, int]
     uses_tensor_cores: bool
+    registers: int  # that a thread may have
     stages: int = 1  # steps that shared memory holds
     width: int = 1  # neighbouring elements of d that a thread stores
-    a_order: Order = Order.ANY_ORDER
-    cached: str = ""  # the operands whose vectors are kept in L1
+    orders: str = "--"  # that a and b are fastest in, by the letters of kernel names, or - for either
+    is_grouped: bool = False
+
+    def __post_init__(self) -> None:
+        if self.threads < WARP and self.stages > 1:
+            raise ValueError("the teams of a warp must take their steps together, so they can have only one stage")
 
     @property
     def slices(self) -> int:
@@ -93,47 +127,57 @@ class Team:
 
     @property
     def lanes(self) -> int:
-        """The elements of a vector."""
-        return VECTOR // self.dtype.size
+        """The elements of a vector in shared memory."""
+        return VECTOR // self.panel("a").size
 
-    @property
-    def row_run(self) -> int:
-        return self.lanes if self.panel("a").is_transposed else 1
+    def run(self, operand: str) -> int:
+        """Without tensor cores, how many of a thread's rows of a or b are neighbours."""
+        return self.lanes if self.panel(operand).is_transposed else 1
 
-    @property
-    def own_rows(self) -> list[int]:
-        """Without tensor cores, a thread's rows, counted from its first."""
-        run = self.row_run
-        return [n // run * run * self.grid[0] + n % run for n in range(self.share[0])]
+    def own_rows(self, operand: str) -> list[int]:
+        """Without tensor cores, a thread's rows of a or b, counted from its first."""
+        run, side = self.run(operand), "ab".index(operand)
+        return [n // run * run * self.grid[side] + n % run for n in range(self.share[side])]
+
+    def order(self, operand: str) -> Order:
+        return {"k": Order.ALONG_K, "x": Order.ACROSS_K, "-": Order.ANY_ORDER}[self.orders["ab".index(operand)]]
 
     def ways(self, operand: str) -> list[bool]:
         """The orders that a or b has its own code for: along k, or not. Each is right for any strides."""
-        if operand == "b" or self.a_order is Order.ANY_ORDER:
-            return [True, False]
-        return [self.a_order is Order.ALONG_K]
+        order = self.order(operand)
+        return [True, False] if order is Order.ANY_ORDER else [order is Order.ALONG_K]
 
     def panel(self, operand: str, along_k: bool = True) -> Panel:
         """A step of a or b. Tensor cores read either layout, so there it follows the operand's."""
         m, n, k = self.tile
-        size = self.dtype.size
+        size = (self.dtype if self.uses_tensor_cores else self.dtype.compute).size
         offset, rows = (0, m) if operand == "a" else (m * k * size, n)
         if self.uses_tensor_cores:
             return Panel(offset, rows, k, size, VECTOR if self.dtype.is_narrow else 2 * VECTOR, not along_k)
-        return Panel(offset, rows, k, size, VECTOR, operand == "a" and self.a_order is Order.ACROSS_K)
+        return Panel(offset, rows, k, size, VECTOR, self.order(operand) is Order.ACROSS_K)
 
-    def copy_units(self, panel: Panel, along_k: bool) -> list[int]:
-        """The bytes that a thread may copy at once, widest first, from an operand that runs along k or its rows."""
+    def wide_units(self, panel: Panel, along_k: bool) -> list[int]:
+        """The bytes that cp.async can move of neighbouring elements, if they are neighbours in the panel too."""
         size = self.dtype.size
-        if along_k == panel.is_transposed:
-            return [size]
-        return sorted({VECTOR, max(size, 4), size}, reverse=True)
+        is_alike = along_k != panel.is_transposed and size == panel.size
+        return [unit for unit in (VECTOR, 4) if unit > size and is_alike]
+
+    def spread(self, operand: str, along_k: bool, unit: int, steps: int = 1) -> Spread:
+        """Over so many steps of a or b, in units of so many bytes."""
+        panel, lanes = self.panel(operand, along_k), unit // self.dtype.size
+        extents = (panel.rows, steps * panel.columns)
+        inner, outer = extents[::-1] if along_k else extents
+        across = min(self.threads, max(inner // lanes, 1))
+        if along_k == panel.is_transposed and lanes == 1:
+            across = min(across, max(BANKS // VECTOR, self.threads // outer))  # more lines than this share banks
+        return Spread(along_k, lanes, inner, outer, across, self.threads // across)
 
     @property
     def sums(self) -> Panel:
         """Every slice's sums, one tile under another. They take the place of a and b once those are done with."""
         m, n, _ = self.tile
         size = self.dtype.compute.size
-        written_together = size * (8 if self.uses_tensor_cores else self.grid[1])
+        written_together = size * (8 if self.uses_tensor_cores else self.grid[1] * self.run("b"))
         return Panel(0, self.slices * m, n, size, min(max(written_together, VECTOR), BANKS))
 
     @property
