@@ -196,7 +196,7 @@ TEST(settings_are_checked)
 TEST(the_workspace_is_checked)
 {
     recipe r = everything(PTXELEM_F32);
-    r.k = 256;
+    r.k = 2048;
     r.force.splits = 4;
     trial t = start(r);
     ptxelem_plan plan;
