@@ -8,6 +8,7 @@ typedef struct {
     const pxe_gemm_variant *variant;
     bool is_transposed;      /* what follows is of the transposed problem */
     bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
+    bool expands;            /* a triangular or symmetric operand is first written out as a plain one */
     uint32_t m_bits, n_bits; /* of the cluster */
     int32_t stages;
     int64_t slots;         /* items that the device works on at once */
@@ -28,7 +29,8 @@ bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const
 /* The grouped kernel that is fastest for problems of one type and layout, or NULL if they are faster one by one. */
 const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count);
 
-/* Bytes from one line of a packed operand to the next. */
+/* Bytes from one line in scratch to the next, for an operand as it is and as the variant takes it. */
+int64_t pxe_gemm_line_pitch(ptxelem_dtype dtype, int64_t elements);
 int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, const pxe_gemm_side *side, int64_t elements);
 
 /* The order in which a packed operand is contiguous. */

@@ -1,46 +1,14 @@
 /* The launches of one product: packing, the main loop, and the merge of split tiles. */
-#include <math.h>
-
+#include "gemm/deal.h"
 #include "gemm/launch.h"
 #include "map/map.h"
 
 enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum */
 
-int pxe_gemm_unturned;
-static void deal_tiles(pxe_gemm_problem *p, int64_t tile_m, int64_t tile_n, const pxe_gemm_choice *c)
-{
-    /* Neighbouring clusters' loads of the same lines are merged on the way to L2, so they share the operand that the
-     * blocks of one cluster do not. Bands are as high as makes the tiles of one round a square of d. */
-    bool is_turned = c->m_bits && !pxe_gemm_unturned;
-    int64_t sides[] = {tile_m, tile_n}, counts[] = {pxe_ceil_div(p->m, tile_m), pxe_ceil_div(p->n, tile_n)};
-    int64_t down = counts[is_turned], across = counts[!is_turned];
-    int64_t height = (int64_t)(1.5 * sqrt((double)(c->slots * sides[!is_turned]) / (double)sides[is_turned]));
-    height = pxe_power_of_two_from(pxe_max(pxe_min(height, down), 1) + 1) / 2;
-    int64_t last_band = (down - 1) / height, last_height = down - last_band * height;
-    p->deal = (pxe_gemm_deal){
-        .whole = (uint32_t)c->whole,
-        .tail = (uint32_t)c->tail,
-        .by_tail = pxe_divisor_for(pxe_max(c->tail, 1)),
-        .chunk = (uint32_t)c->chunk,
-        .tiles = (uint32_t)(down * across),
-        .by_tiles = pxe_divisor_for(down * across),
-        .by_inner = pxe_divisor_for(p->inner),
-        .tile_m = (uint16_t)tile_m,
-        .tile_n = (uint16_t)tile_n,
-        .across = (uint32_t)across,
-        .band_bits = (uint8_t)pxe_log2(height),
-        .by_band = pxe_divisor_for(height * across),
-        .is_turned = is_turned,
-        .last_band = (uint32_t)last_band,
-        .last_height = (uint32_t)last_height,
-        .by_last_height = pxe_divisor_for(last_height),
-    };
-}
-
 ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)
 {
     pxe_gemm_problem *p = &launch->problems[index];
-    deal_tiles(p, c->variant->tile_m << c->m_bits, c->variant->tile_n << c->n_bits, c);
+    pxe_gemm_deal_tiles(launch, index, c, 0);
     p->deal.first_item = index ? launch->items : 0;
     p->deal.end_item = launch->items = p->deal.first_item + (uint32_t)(c->whole + c->tail * c->splits);
     return c->variant->loop == PXE_GEMM_HOPPER ? pxe_gemm_add_maps(launch, index, c) : PTXELEM_OK;
@@ -95,7 +63,7 @@ static ptxelem_status emit_epilogue(pxe_sink *sink, const pxe_gemm_problem *prob
     if (pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
     p->factors[0] = (pxe_level2_scalar){0};
     int64_t tiles = pxe_ceil_div(p->m, EMPTY_TILE) * pxe_ceil_div(p->n, EMPTY_TILE) * p->inner * p->outer;
-    deal_tiles(p, EMPTY_TILE, EMPTY_TILE, &(pxe_gemm_choice){.tail = pxe_min(tiles, INT32_MAX)});
+    pxe_gemm_deal_tiles(&launch, 0, &(pxe_gemm_choice){.tail = pxe_min(tiles, INT32_MAX)}, EMPTY_TILE);
     return merge(sink, &launch, 0, pxe_gemm_sum_type(p->a.dtype));
 }
 
@@ -144,6 +112,12 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
     pxe_gemm_choice c;
     PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force));
     size_t used = sink->scratch_used;
+    pxe_gemm_problem expanded;
+    if (c.expands) {
+        expanded = *p;
+        p = &expanded;
+        PXE_TRY(pxe_gemm_expand(sink, &expanded, &c));
+    }
     ptxelem_status status =
         c.variant->math == PTXELEM_MATH_TENSOR_CORE ? emit_in_pieces(sink, p, &c) : emit_choice(sink, p, &c, 0);
     sink->scratch_used = used;
@@ -179,4 +153,13 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     if (!p.k) return emit_epilogue(sink, &p);
     if (pxe_gemm_lacks_address(&p)) return plan_for_any_alignment(sink, &p, force);
     return emit_normal(sink, &p, force);
+}
+
+size_t pxe_gemm_scratch_of(const pxe_sink *sink, const pxe_gemm_problem *problem)
+{
+    pxe_gemm_problem p = *problem;
+    pxe_gemm_normalise(&p);
+    pxe_gemm_shape shape = pxe_gemm_shape_of(&p, (ptxelem_math)sink->options->math);
+    pxe_gemm_choice c;
+    return p.k && pxe_gemm_choose(&c, sink, &shape, NULL) == PTXELEM_OK ? c.scratch : 0;
 }

@@ -62,7 +62,7 @@ void pxe_gemm_transpose(pxe_gemm_problem *p)
 static void fold_into_rows(pxe_gemm_problem *p, int axis)
 {
     uint32_t *extent = axis ? &p->outer : &p->inner;
-    bool is_full = p->below == INT32_MIN && p->above == INT32_MAX;
+    bool is_full = p->below == INT32_MIN && p->above == INT32_MAX && !p->a.fill;
     if (*extent == 1 || p->b.batch_strides[axis] || !is_full || (int64_t)p->m * *extent > PXE_GEMM_MAX_EXTENT) return;
     for (int slot = 0; slot < PXE_GEMM_MATRICES; slot++) {
         const pxe_gemm_matrix *x = pxe_gemm_matrix_at(p, slot);
@@ -112,6 +112,26 @@ bool pxe_gemm_is_aligned(const pxe_gemm_matrix *x, int64_t rows, int64_t columns
     return batch >= 0 && (batch | pitch) % PXE_GEMM_VECTOR_BYTES == 0;
 }
 
+uint8_t pxe_gemm_fill_of_d(const pxe_gemm_problem *p)
+{
+    if (p->m != p->n) return PTXELEM_FULL;
+    if (p->below == 0 && p->above == INT32_MAX) return PTXELEM_UPPER;
+    return p->below == INT32_MIN && p->above == 1 ? PTXELEM_LOWER : PTXELEM_FULL;
+}
+
+ptxelem_tensor pxe_gemm_view_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
+{
+    int64_t size = pxe_dtypes[x->dtype].size;
+    return (ptxelem_tensor){
+        .data = (void *)(uintptr_t)x->address,
+        .dtype = x->dtype,
+        .rank = 4,
+        .shape = {pxe_gemm_entries(p, x, 1), pxe_gemm_entries(p, x, 0), rows, p->k},
+        .strides = {x->batch_strides[1] / size, x->batch_strides[0] / size, x->row_stride / size,
+                    x->column_stride / size},
+    };
+}
+
 static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
 {
     return (pxe_gemm_side){
@@ -121,6 +141,9 @@ static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x
         .order = pxe_gemm_is_across(x) ? PXE_GEMM_ACROSS_K : PXE_GEMM_ALONG_K,
         .is_aligned = pxe_gemm_is_aligned(x, rows, p->k),
         .is_indirect = x->is_indirect,
+        .fill = x->fill,
+        .structure = x->structure,
+        .is_output = x->is_output,
     };
 }
 
@@ -137,6 +160,7 @@ pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
         .terms = (uint8_t)(p->term_count + (p->before.dtype != 0)),
         .has_gelu = p->activation >= PTXELEM_GELU,
         .math = (uint8_t)math,
+        .d_fill = pxe_gemm_fill_of_d(p),
     };
 }
 
@@ -145,5 +169,6 @@ pxe_gemm_shape pxe_gemm_transposed_shape(const pxe_gemm_shape *shape)
     pxe_gemm_shape turned = *shape;
     SWAP(pxe_gemm_side, turned.a, turned.b);
     turned.d_is_across = !turned.d_is_across;
+    turned.d_fill = pxe_gemm_other_fill((uint8_t)turned.d_fill);
     return turned;
 }

@@ -8,9 +8,11 @@
 typedef struct {
     int64_t rows;    /* m or n */
     int64_t entries; /* of the batch that differ from each other */
-    uint16_t type, order;
-    uint16_t is_aligned; /* its lines are whole vectors that ascend, as the tensor copy engine needs */
-    uint16_t is_indirect;
+    uint16_t type;
+    uint8_t order;
+    uint8_t is_aligned; /* its lines are whole vectors that ascend, as the tensor copy engine needs */
+    uint8_t is_indirect;
+    uint8_t fill, structure, is_output;
 } pxe_gemm_side;
 
 typedef struct {
@@ -22,7 +24,7 @@ typedef struct {
     uint8_t terms; /* of the epilogue, and one more for a second output */
     uint8_t has_gelu;
     uint8_t math;
-    uint16_t unused;
+    uint16_t d_fill;
 } pxe_gemm_shape;
 
 /* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */
@@ -41,6 +43,12 @@ static inline bool pxe_gemm_lacks_address(const pxe_gemm_problem *p)
 {
     return pxe_gemm_is_nowhere(p->a.address) || pxe_gemm_is_nowhere(p->b.address) || pxe_gemm_is_nowhere(p->d.address);
 }
+
+/* Upper or lower if d is square and just that triangle is stored. */
+uint8_t pxe_gemm_fill_of_d(const pxe_gemm_problem *problem);
+
+/* a or b, which has that many rows, as a tensor of rank 4. */
+ptxelem_tensor pxe_gemm_view_of(const pxe_gemm_problem *problem, const pxe_gemm_matrix *x, int64_t rows);
 
 /* Entries along a batch axis that differ from each other. */
 static inline int64_t pxe_gemm_entries(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int axis)

@@ -18,7 +18,7 @@
 typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
-    bool is_grouped;
+    bool is_grouped, deals_triangles, a_may_have_structure, b_may_have_structure;
     int32_t turns, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
     struct {
         double step, lone_step, tile, unaligned;
@@ -29,7 +29,7 @@ extern const pxe_gemm_variant pxe_gemm_variants[];
 extern const int pxe_gemm_variant_count;
 extern const pxe_kernel *const pxe_gemm_merges[PXE_DTYPE_COUNT], *const pxe_gemm_conversions[PXE_DTYPE_COUNT];
 
-extern const pxe_kernel *const pxe_gemm_gathers[PXE_DTYPE_COUNT];
+extern const pxe_kernel *const pxe_gemm_gathers[PXE_DTYPE_COUNT], *const pxe_gemm_expansions[PXE_DTYPE_COUNT];
 
 static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
 {
@@ -100,6 +100,9 @@ void pxe_gemm_transpose(pxe_gemm_problem *problem);
 
 /* The launches of a problem whose d is not empty. `force` is a pxe_gemm_force, or NULL. */
 ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force);
+
+/* The scratch that it would take, which is more than the sink has left only if there is no other way. */
+size_t pxe_gemm_scratch_of(const pxe_sink *sink, const pxe_gemm_problem *problem);
 
 /* The launches of several calls that are independent of each other. `forced` is a grouped kernel, or NULL. */
 ptxelem_status pxe_gemm_emit_group(pxe_sink *sink, const pxe_gemm_call *calls, size_t count,

@@ -37,4 +37,23 @@ ptxelem_status pxe_level3_check_update(pxe_level3_call *call, bool has_b, const 
 /* Unless the output is empty, visits problems that cover the batch. */
 ptxelem_status pxe_level3_run(const pxe_level3_call *call, pxe_gemm_visitor *visit, const void *context);
 
+/* Work that needs less scratch for fewer entries of the batch, or for fewer columns of a d that is also b. */
+typedef struct {
+    size_t (*scratch_of)(const pxe_sink *sink, const pxe_gemm_problem *problem);
+    pxe_gemm_visitor *emit;
+    const void *context;
+    bool cuts_columns;
+} pxe_level3_parts;
+
+/* A visitor whose context is that. It cuts the problem until the parts fit in the sink's scratch. */
+ptxelem_status pxe_level3_emit_in_parts(pxe_sink *sink, const pxe_gemm_problem *problem, const void *context);
+
+/* The public functions, with the cost model overridden for tests and tuning. The output is given->d. */
+ptxelem_status pxe_symm_forced(ptxelem_side side, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,
+                               const ptxelem_options *options);
+ptxelem_status pxe_trmm_forced(ptxelem_side side, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,
+                               const ptxelem_options *options);
+ptxelem_status pxe_syrk_forced(bool has_b, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,
+                               const ptxelem_options *options);
+
 #endif

@@ -14,6 +14,7 @@ from .operations.blas_rows import LEVEL12
 from .operations.ctc import CTC_CASES
 from .operations.elementwise import Map
 from .operations.gemm_cases import GEMM_CASES
+from .operations.level3 import LEVEL3_CASES
 from .operations.linear_loss import LINEAR_LOSS_CASES
 from .operations.pointwise_loss import POINTWISE_LOSS_CASES
 from .operations.reduction import Reduce, Softmax, Topk
@@ -144,7 +145,7 @@ CASES = [
         "level12": LEVEL12,
         "loss": ROW_LOSS_CASES | POINTWISE_LOSS_CASES | CTC_CASES,
         "gemm": GEMM_CASES,
-        "level3": TRSM_CASES | LINEAR_LOSS_CASES,
+        "level3": LEVEL3_CASES | TRSM_CASES | LINEAR_LOSS_CASES,
     }.items()
     for name, problem in cases.items()
 ]

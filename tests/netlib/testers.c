@@ -26,8 +26,8 @@ static const tester testers[] = {
     {'d', 2, {"dgemv", "dsymv", "dtrmv", "dtrsv", "dger", "dsyr", "dsyr2"}},
     {'c', 2, {"cgemv"}},
     {'z', 2, {"zgemv"}},
-    {'s', 3, {"sgemm"}},
-    {'d', 3, {"dgemm"}},
+    {'s', 3, {"sgemm", "ssymm", "ssyrk", "ssyr2k", "strmm", "strsm"}},
+    {'d', 3, {"dgemm", "dsymm", "dsyrk", "dsyr2k", "dtrmm", "dtrsm"}},
     {'c', 3, {"cgemm"}},
     {'z', 3, {"zgemm"}},
 };

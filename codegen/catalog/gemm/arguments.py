@@ -42,6 +42,15 @@ class Structure(IntEnum):
     SYMMETRIC = 3  # the mirror image of the rest
 
 
+class Pattern(IntEnum):
+    """Which tiles a deal has, and which terms each of them sums."""
+
+    RECTANGLE = 0
+    FOLDED = 1  # only the tiles that meet a triangle of d
+    LOWER_TERMS = 2  # only the terms that meet a lower a or b
+    UPPER_TERMS = 3
+
+
 MATRIX = Record(
     "pxe_gemm_matrix",
     (
@@ -53,8 +62,9 @@ MATRIX = Record(
         Field("is_conjugate", U8),
         Field("is_indirect", U8),
         Field("role", U8, "; ".join(f"{role.value} {role.name.lower()}" for role in Role)),
-        Field("fill", U8, "a ptxelem_triangle: the part of a or b that is stored"),
+        Field("fill", U8, "a ptxelem_triangle: the part of a or b that is stored or, if it is general, not 0"),
         Field("structure", U8, "; ".join(f"{kind.value} {kind.name.lower()}" for kind in Structure)),
+        Field("is_output", U8, "a or b is d itself"),
     ),
 )
 
@@ -80,6 +90,19 @@ DEAL = Record(
         Field("band_bits", U8, "tiles are taken down the columns of bands, 2^band_bits tiles high"),
         Field("is_turned", U8, "bands run down d, and `across` counts the tiles in a column"),
         Field("partials", U64, "the sums of the split tiles, as [split][tile][row][column]"),
+    ),
+)
+
+TRIANGLE = Record(
+    "pxe_gemm_triangle",
+    (
+        Field("pattern", U8, "; ".join(f"{pattern.value} {pattern.name.lower()}" for pattern in Pattern)),
+        Field("lines", U32, "or if they are folded, pairs of them"),
+        Field("first_count", U32, "of the tiles in a folded line"),
+        Field("slope", S32, "what each line adds to that"),
+        Field("step_mask", U32, "rounds k down to the start of a step"),
+        Field("period", U32, "0, or the items in a round, of which every other one is dealt backwards"),
+        Field("by_period", DIVISOR),
     ),
 )
 
@@ -144,6 +167,7 @@ LAUNCH = Record(
         Field("items", U32, "an item is one tile of one batch entry, over one range of k"),
         Field("gate", U64, "0, or the address of a word plus what it must be, 0 or 1, for the kernel to run"),
         Field("ring", RING, "the stages in shared memory, and who fills them"),
+        Field("triangle", TRIANGLE, "the tiles or the terms that are left out"),
         Field("merge", MERGE, "how the partial sums are dealt out"),
         Field("problems", Array(PROBLEM, GROUP), "the operands, the epilogue, and how tiles are numbered"),
         Field("maps", Array(MAPS, GROUP), "descriptors for the tensor copy engine"),
@@ -165,6 +189,21 @@ CONVERSION = Record(
         Field("by_across", DIVISOR, "divides by it"),
         Field("down", U32, "blocks down one entry"),
         Field("by_down", DIVISOR, "divides by it"),
+        Field("inner", U32, "entries along the inner batch axis"),
+        Field("by_inner", DIVISOR, "divides by it"),
+    ),
+)
+
+EXPANSION = Record(
+    "pxe_gemm_expansion",
+    (
+        Field("from", MATRIX, "the operand, which is square"),
+        Field("to", U64, "the result, whose entries follow each other"),
+        Field("pitch", U64, "bytes in a row of the result"),
+        Field("extent", U32, "rows, and columns"),
+        Field("reach", S32, "how far past the diagonal the result must be written"),
+        Field("squares", U32, "blocks along either side"),
+        Field("by_squares", DIVISOR, "divides by it"),
         Field("inner", U32, "entries along the inner batch axis"),
         Field("by_inner", DIVISOR, "divides by it"),
     ),

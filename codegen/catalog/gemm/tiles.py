@@ -117,11 +117,15 @@ TILINGS = (
     Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4, Cost(270, 330, 2500)),
 )
 
+# Those that also have a kernel for triangular and symmetric operands: type, m and n.
+STRUCTURED = {(F32, 128, 64), (F32, 64, 32), (F64, 128, 64), (F64, 64, 64), (F64, 32, 32)}
+
 
 def variants() -> list[Variant]:
-    return [
-        replace(tiling, a_along_k=a_along_k, b_along_k=b_along_k).variant(is_grouped)
-        for tiling in TILINGS
-        for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]
-        for a_along_k, b_along_k in product((True, False), repeat=2)
-    ]
+    rows = []
+    for tiling, a_along_k, b_along_k in product(TILINGS, (True, False), (True, False)):
+        ordered = replace(tiling, a_along_k=a_along_k, b_along_k=b_along_k)
+        rows += [ordered.variant(is_grouped) for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]]
+        if (tiling.core.dtype, tiling.m, tiling.n) in STRUCTURED:
+            rows.append(replace(ordered.variant(is_grouped=False), structured="ab"))
+    return rows

@@ -7,13 +7,14 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from . import hopper, small, tiles
-from .arguments import CONVERSION, GROUP, LAUNCH, PROBLEM, Role, Structure
+from .arguments import CONVERSION, EXPANSION, GROUP, LAUNCH, PROBLEM, Pattern, Role, Structure
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
 
 THREADS = 256
 MERGE_DEPTH = 8  # partial sums that a thread has in flight
 CONVERSION_LANES = 8  # elements that a thread converts
+SQUARE = 64  # the side of what a block expands
 PIECE_RUN = 64  # elements of one piece that lie together
 
 
@@ -28,7 +29,9 @@ def _merge(dtype: DType) -> Kernel:
         name=f"gemm_{dtype}_merge",
         formula="d = epilogue(alpha*(sum of the partial sums) + beta*c)",
         template="gemm/merge.ptx.j2",
-        signature=Signature({"gate": given["gate"], "merge": given["merge"], "problems": given["problems"].first(1)}),
+        signature=Signature(
+            {name: given[name] for name in ("gate", "merge", "triangle")} | {"problems": given["problems"].first(1)}
+        ),
         threads=THREADS,
         launch=f"2^lane_bits lanes of a warp take a run of {VECTOR_BYTES} bytes",
         requires="with no splits, the sums are 0",
@@ -58,6 +61,20 @@ def _conversion(dtype: DType, macro: str, formula: str) -> Kernel:
     )
 
 
+def _expansion(dtype: DType) -> Kernel:
+    given = arguments(EXPANSION)
+    return Kernel(
+        name=f"gemm_{dtype}_expand",
+        formula="to = from, with the part that is not stored filled in",
+        template="gemm/expand.ptx.j2",
+        signature=Signature({field.name: given[field.name] for field in EXPANSION.fields}),
+        threads=THREADS,
+        launch=f"a block takes {SQUARE} x {SQUARE} elements",
+        requires=f"pitch is a multiple of {VECTOR_BYTES}",
+        context={"dtype": dtype, "side": SQUARE, **ENUMS},
+    )
+
+
 def family() -> Family:
     rows = variants()
     by_unit: dict[str, list[Kernel]] = {}
@@ -67,14 +84,17 @@ def family() -> Family:
     conversions = {dtype: _conversion(dtype, "widen", "to = from, as f16") for dtype in FP8S}
     gathers = {dtype: _conversion(dtype.as_bits, "gather", "to = from") for dtype in (F16, BF16, F32)}
     conversions[F32] = _conversion(F32, "cut", f"to = {hopper.PIECES} pieces of bf16 that add up to from")
-    tables = {"variants": rows, "merges": merges, "conversions": conversions, "gathers": gathers, **ENUMS}
+    expansions = {dtype: _expansion(dtype) for dtype in (F16, BF16, F32, F64)}
+    tables: dict[str, object] = {"variants": rows, "merges": merges, "conversions": conversions, "gathers": gathers}
+    tables |= {"expansions": expansions, **ENUMS}
     units = [Unit(name, kernels, "unit.c.j2", {}) for name, kernels in by_unit.items()]
-    units.append(
-        Unit("gemm", [*merges.values(), *conversions.values(), gathers[F16], gathers[F32]], "gemm.c.j2", tables)
-    )
+    helpers = [*merges.values(), *conversions.values(), *expansions.values(), gathers[F16], gathers[F32]]
+    units.append(Unit("gemm", helpers, "gemm.c.j2", tables))
 
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
-    constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, **hopper.CONSTANTS}
+    constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, "SQUARE": SQUARE, **hopper.CONSTANTS}
     constants["VARIANTS"] = len(rows)
-    constants |= {member.name: member.value for enum in (Loop, Order, Role, Structure) for member in enum}
-    return Family("gemm", units, [LAUNCH, CONVERSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()})
+    constants |= {member.name: member.value for enum in (Loop, Order, Pattern, Role, Structure) for member in enum}
+    return Family(
+        "gemm", units, [LAUNCH, CONVERSION, EXPANSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()}
+    )

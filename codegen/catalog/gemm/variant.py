@@ -10,10 +10,10 @@ from functools import cached_property
 from ...dtypes import DType
 from ...kernel import Kernel
 from ...signature import Place, Signature, arguments
-from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Role, Structure
+from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Pattern, Role, Structure
 
 STATIC_SHARED_BYTES = 48 * 1024
-ENUMS = {"Activation": Activation, "Element": Element, "Role": Role, "Structure": Structure}
+ENUMS = {"Activation": Activation, "Element": Element, "Pattern": Pattern, "Role": Role, "Structure": Structure}
 
 
 class Loop(IntEnum):
@@ -79,12 +79,19 @@ class Variant:
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
     is_grouped: bool = False
+    structured: str = ""  # which of a and b may be triangular or symmetric
 
     @property
     def name(self) -> str:
         types = self.a_type.name if self.a_type == self.b_type else f"{self.a_type}_{self.b_type}"
         parts = ("gemm", types, self.label, self.a_order.letter + self.b_order.letter, "grouped" * self.is_grouped)
-        return "_".join(filter(None, parts))
+        return "_".join(filter(None, (*parts, "structured" * bool(self.structured))))
+
+    @property
+    def deals_triangles(self) -> bool:
+        """It can leave out the tiles and the terms that lie outside a triangle."""
+        is_real = not self.a_type.is_complex and self.a_type.size > 1
+        return is_real and not self.is_grouped and self.teams == 1
 
     @property
     def capacity(self) -> int:
@@ -96,6 +103,8 @@ class Variant:
         given, is_hopper = arguments(LAUNCH), self.loop is Loop.HOPPER
         parameters = {"items": given["items"], "gate": given["gate"]}
         parameters["problems"] = given["problems"].first(self.capacity)
+        if self.deals_triangles:
+            parameters["triangle"] = given["triangle"]
         if is_hopper:
             parameters |= {"ring": given["ring"], "maps": given["maps"].first(self.capacity)}
         problem = Place("%problem" if self.is_grouped else "problems", PROBLEM)

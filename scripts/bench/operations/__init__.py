@@ -5,6 +5,7 @@ from .ctc import CTC
 from .elementwise_rows import ELEMENTWISE
 from .function_rows import FUNCTIONS
 from .gemm import GEMMS
+from .level3 import LEVEL3
 from .linear_loss import LINEAR_CROSS_ENTROPY
 from .pointwise_loss import POINTWISE_LOSSES
 from .reduction_rows import REDUCTIONS
@@ -22,6 +23,7 @@ OPERATIONS = {
         *ROW_LOSSES,
         CTC,
         *GEMMS,
+        *LEVEL3,
         TRSM,
         LINEAR_CROSS_ENTROPY,
     )

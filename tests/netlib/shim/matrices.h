@@ -4,7 +4,7 @@
 
 #include "netlib/shim/stage.h"
 
-enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111, UPPER = 121, UNIT = 132 };
+enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111, UPPER = 121, UNIT = 132, LEFT = 141 };
 
 typedef const ptxelem_tensor *tensor;
 

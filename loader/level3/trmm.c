@@ -1,0 +1,18 @@
+#include "level3/level3.h"
+
+ptxelem_status pxe_trmm_forced(ptxelem_side side, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,
+                               const ptxelem_options *options)
+{
+    pxe_level3_call call;
+    PXE_TRY(pxe_level3_check_triangular(&call, given->d, side, given->alpha, given->a, PXE_LEVEL3_TYPES, options));
+    call.product.problem.b.is_output = true;
+    pxe_level3_parts parts = {pxe_gemm_scratch_of, pxe_gemm_emit, force, .cuts_columns = true};
+    return pxe_level3_run(&call, pxe_level3_emit_in_parts, &parts);
+}
+
+ptxelem_status ptxelem_trmm(const ptxelem_tensor *b, ptxelem_side side, const ptxelem_tensor *alpha,
+                            const ptxelem_tensor *a, const ptxelem_options *options)
+{
+    ptxelem_gemm_problem given = {b, alpha, .a = a};
+    return pxe_report("trmm", pxe_trmm_forced(side, &given, NULL, options));
+}

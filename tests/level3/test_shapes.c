@@ -1,0 +1,113 @@
+/* Calls as users make them, with the kernels that the cost model chooses. */
+#include "trial.h"
+
+static recipe drawn(routine which, ptxelem_dtype dtype, int64_t order, int64_t other)
+{
+    recipe r = plain(which, dtype, order, other);
+    draw_structure(&r);
+    draw_layouts(&r);
+    draw_scalars(&r);
+    r.workspace = (workspace_size)test_between(FROM_POOL, PREFERRED);
+    return r;
+}
+
+TEST_LOOP(every_side_fill_and_layout_is_right, ROUTINES *COUNT(types))
+{
+    for (int bits = 0; bits < 32; bits++) {
+        recipe r = plain((routine)(_i % ROUTINES), types[_i / ROUTINES], 19, 11);
+        r.fill = bits & 1 ? PTXELEM_UPPER : PTXELEM_LOWER;
+        r.side = bits & 2 ? PTXELEM_RIGHT : PTXELEM_LEFT;
+        r.of[OUT].arrangement = bits & 4 ? BY_COLUMNS : BY_ROWS;
+        r.of[A].arrangement = bits & 8 ? BY_COLUMNS : BY_ROWS;
+        r.of[B].arrangement = bits & 16 ? BY_COLUMNS : BY_ROWS;
+        r.has_unit_diagonal = r.routine == TRMM && bits & 16;
+        try_recipe(r, NULL);
+    }
+}
+END_TEST
+
+TEST_LOOP(drawn_calls_are_right, ROUTINES *COUNT(types))
+{
+    test_seed((uint64_t)_i);
+    for (int n = 0; n < trials(24, 8); n++) {
+        int64_t most = n % 4 ? 70 : trials(400, 150);
+        recipe r = drawn((routine)(_i % ROUTINES), types[_i / ROUTINES], test_between(1, most), test_between(1, most));
+        if (n % 2) draw_batch(&r);
+        r.portable = chance(20);
+        r.math = (ptxelem_math)test_between(PTXELEM_MATH_DEFAULT, PTXELEM_MATH_MAX_PERFORMANCE);
+        try_recipe(r, NULL);
+    }
+}
+END_TEST
+
+TEST_LOOP(empty_operands_succeed_and_no_terms_leave_beta_times_c, ROUTINES)
+{
+    for (int empty = 0; empty < 3; empty++) {
+        recipe r = plain((routine)_i, PTXELEM_BF16, empty == 0 ? 0 : 9, empty == 1 ? 0 : 5);
+        r.batch[1] = empty == 2 ? 0 : 2;
+        r.beta = r.routine == TRMM ? 0 : 1.5;
+        try_recipe(r, NULL);
+    }
+}
+END_TEST
+
+TEST_LOOP(a_zero_scalar_hides_what_it_multiplies, 2 * ROUTINES)
+{
+    for (int bits = 0; bits < 8; bits++) {
+        recipe r = plain((routine)(_i / 2), _i % 2 ? PTXELEM_F16 : PTXELEM_F64, 37, 21);
+        r.alpha = bits & 1;
+        r.beta = r.routine == TRMM ? 0 : bits & 2;
+        r.has_device_scalars = bits & 4;
+        try_recipe(r, NULL);
+    }
+}
+END_TEST
+
+TEST_LOOP(a_small_workspace_takes_the_work_in_parts, 4)
+{
+    recipe r = _i == 3 ? plain(SYR2K, PTXELEM_BF16, 40, 24) : plain(TRMM, PTXELEM_F64, 130, _i == 2 ? 40 : 300);
+    r.side = _i == 1 ? PTXELEM_RIGHT : PTXELEM_LEFT;
+    r.batch[0] = _i >= 2 ? 3 : 1;
+    r.batch[1] = _i == 3 ? 19 : r.batch[0];
+    r.workspace = MINIMUM;
+    ptxelem_plan plan;
+    try_recipe(r, &plan);
+    ck_assert_uint_le(plan.minimum_workspace, 256 << 10);
+    ck_assert_uint_gt(plan.preferred_workspace, 256 << 10);
+}
+END_TEST
+
+/* These sums are too long for bf16 and f16 to hold either half. */
+TEST_LOOP(a_narrow_syr2k_rounds_once, 4)
+{
+    recipe r = plain(SYR2K, _i % 2 ? PTXELEM_F16 : PTXELEM_BF16, _i / 2 ? 24 : 130, _i / 2 ? 900 : 64);
+    r.alpha = 1 + 1.0 / 32;
+    r.beta = 1.5;
+    try_recipe(r, NULL);
+}
+END_TEST
+
+TEST_LOOP_IF(large_and_odd_sizes_are_right, ROUTINES *COUNT(types), test_on_gpu(), "needs a GPU")
+{
+    test_seed((uint64_t)_i);
+    routine which = (routine)(_i % ROUTINES);
+    const int64_t shapes[][2] = {{1031, 517}, {is_update(which) ? 61 : 1540, is_update(which) ? 20011 : 13}};
+    for (int n = 0; n < COUNT(shapes); n++) {
+        recipe r = drawn(which, types[_i / ROUTINES], shapes[n][0], shapes[n][1]);
+        r.alpha = -0.5;
+        for (form *f = r.of; f < r.of + MATRICES; f++) f->arrangement = chance(50) ? BY_ROWS : BY_COLUMNS;
+        try_recipe(r, NULL);
+    }
+}
+END_TEST
+
+TEST_LOOP_IF(large_products_follow_the_math_mode, 2 * ROUTINES, test_on_gpu(), "needs a GPU")
+{
+    recipe r = plain((routine)(_i % ROUTINES), PTXELEM_F32, 1030, 900);
+    r.math = _i / ROUTINES ? PTXELEM_MATH_MAX_PERFORMANCE : PTXELEM_MATH_TENSOR_CORE;
+    ptxelem_plan plan;
+    try_recipe(r, &plan);
+    ck_assert_int_le(plan.math, r.math);
+    if (r.math == PTXELEM_MATH_MAX_PERFORMANCE) ck_assert_int_eq(plan.math, r.math);
+}
+END_TEST
