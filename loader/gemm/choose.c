@@ -60,6 +60,7 @@ static bool takes_type(uint8_t own, uint16_t given)
 /* The kernels for triangular and symmetric operands take others only if they are forced to. */
 static bool takes_structure(const search *s, const pxe_gemm_variant *v)
 {
+    if (v->is_gram) return s->shape.has_twins && s->shape.d_fill == PTXELEM_LOWER && s->shape.a.rows <= v->tile_m;
     if (s->shape.a.structure) return v->a_may_have_structure;
     if (s->shape.b.structure) return v->b_may_have_structure;
     return !(v->a_may_have_structure || v->b_may_have_structure) || (s->force.variant && !s->start.expands);
@@ -171,12 +172,16 @@ static void consider(search *s, pxe_gemm_choice c)
     double compute = share < 1 ? uneven_rounds_of(s, &c, share, slowdown)
                                : rounds_of(s, &c, c.whole, pxe_ceil_div(shape->k, v->tile_k), slowdown) +
                                      rounds_of(s, &c, parts, c.chunk / v->tile_k, slowdown);
-    double a_share = shape->a.fill ? 0.5 : 1, b_share = shape->b.fill ? 0.5 : 1, d_share = shape->d_fill ? 0.5 : 1;
+    double a_share = shape->a.fill ? 0.5 : 1,
+           b_share = shape->has_twins ? 0
+                     : shape->b.fill  ? 0.5
+                                      : 1,
+           d_share = shape->d_fill ? 0.5 : 1;
     double from_memory = ((double)shape->a.entries * m * a_share + (double)shape->b.entries * n * b_share) * k * size +
                          entries * m * n * shape->d_size * d_share;
     double all_tiles = entries * ceil(m / (double)tile_m) * ceil(n / (double)tile_n);
     double from_l2 = entries * (m * ceil(n / (double)tile_n) + n * ceil(m / (double)tile_m)) * k * size * share *
-                     (double)(c.whole + c.tail) / all_tiles;
+                     (double)(c.whole + c.tail) / all_tiles / (v->is_gram ? 2 : 1);
     c.clocks += longer_of(compute, fmax(from_memory / MEMORY_RATE, from_l2 / L2_RATE) / multiprocessors);
     if (shape->d_is_across) c.clocks += SCATTERED_STORE * entries * m * n / multiprocessors;
     if (c.m_bits || c.n_bits) c.clocks += CLUSTER_START;

@@ -160,6 +160,7 @@ pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
         .terms = (uint8_t)(p->term_count + (p->before.dtype != 0)),
         .has_gelu = p->activation >= PTXELEM_GELU,
         .math = (uint8_t)math,
+        .has_twins = p->a.is_twin,
         .d_fill = pxe_gemm_fill_of_d(p),
     };
 }
@@ -169,6 +170,6 @@ pxe_gemm_shape pxe_gemm_transposed_shape(const pxe_gemm_shape *shape)
     pxe_gemm_shape turned = *shape;
     SWAP(pxe_gemm_side, turned.a, turned.b);
     turned.d_is_across = !turned.d_is_across;
-    turned.d_fill = pxe_gemm_other_fill((uint8_t)turned.d_fill);
+    turned.d_fill = pxe_gemm_other_fill(turned.d_fill);
     return turned;
 }

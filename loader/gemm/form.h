@@ -24,7 +24,8 @@ typedef struct {
     uint8_t terms; /* of the epilogue, and one more for a second output */
     uint8_t has_gelu;
     uint8_t math;
-    uint16_t d_fill;
+    uint8_t d_fill;
+    uint8_t has_twins; /* a and b are one matrix */
 } pxe_gemm_shape;
 
 /* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */

@@ -21,6 +21,7 @@ static pxe_gemm_problem with_mirror(const pxe_gemm_problem *problem)
 static ptxelem_status emit_syrk(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
 {
     pxe_gemm_problem p = with_mirror(problem);
+    p.a.is_twin = p.b.is_twin = true;
     return pxe_gemm_emit(sink, &p, force);
 }
 

@@ -41,7 +41,7 @@ static void choose(void)
     pxe_sink sink = {.device = &device, .options = &(ptxelem_options){0}};
     const char *pattern = getenv("GEMM_KERNELS");
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        if (!v->kernel || (pattern && fnmatch(pattern, v->kernel->name, FNM_EXTMATCH) != 0)) continue;
+        if (!v->kernel || v->is_gram || (pattern && fnmatch(pattern, v->kernel->name, FNM_EXTMATCH) != 0)) continue;
         bool fits = v->shared_bytes <= device.shared_bytes_per_block;
         if (!fits) coverage_leave_out(v->kernel);
         if (fits && pxe_can_run(&sink, v->kernel))

@@ -7,7 +7,7 @@
 /* The TENSOR_CORE kernels take no shorter sum. */
 enum { FEWEST_PIECE_TERMS = 128 };
 
-/* Of those that GEMM_KERNELS matches. */
+/* Of those that take any product, and that GEMM_KERNELS matches. */
 int runnable_count(void);
 int unrunnable_count(void);
 const pxe_gemm_variant *runnable(int index);

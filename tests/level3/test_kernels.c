@@ -52,11 +52,12 @@ TEST(every_kernel_with_structured_loads_is_right_around_its_tile)
 {
     int tried = 0;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        for (int n = 0; has_structured_loads(v) && is_runnable(v) && n < trials(12, 4); n++, tried++) {
+        for (int n = 0; has_structured_loads(v) && is_runnable(v) && n < trials(12, v->loop == PXE_GEMM_SMALL ? 8 : 4);
+             n++, tried++) {
             bool is_b = v->b_may_have_structure && n % 2;
             int64_t height = pxe_max(is_b ? v->tile_n : v->tile_m, v->tile_k), width = is_b ? v->tile_m : v->tile_n;
-            int64_t order =
-                height * test_between(1, trials(4, 2)) + (chance(30) ? 0 : test_between(1 - height / 2, height / 2));
+            int64_t order = height * test_between(1, trials(4, height > 64 ? 2 : 4)) +
+                            (chance(30) ? 0 : test_between(1 - height / 2, height / 2));
             recipe r = forced(v, n / 2 % 2 ? SYMM : TRMM, order, test_between(1, trials(2, 1) * width));
             suit(&r, is_b);
             if (v->teams > 1 || (test_on_gpu() && chance(25))) draw_batch(&r);
@@ -64,6 +65,22 @@ TEST(every_kernel_with_structured_loads_is_right_around_its_tile)
             ptxelem_plan plan;
             ck_assert_msg(try_recipe(r, &plan), "%s: %s", v->kernel->name, ptxelem_last_error()->message);
             ck_assert(launches(&plan, v->kernel->name) && !launches(&plan, "expand"));
+        }
+    }
+    ck_assert_int_gt(tried, 0);
+}
+END_TEST
+
+TEST(every_kernel_for_one_triangular_tile_is_right)
+{
+    int tried = 0;
+    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
+        for (int n = 0; v->is_gram && is_runnable(v) && n < trials(24, 6); n++, tried++) {
+            recipe r = forced(v, SYRK, n % 2 ? v->tile_m : test_between(1, v->tile_m), test_between(1, 10 * v->tile_k));
+            r.force.is_transposed = r.fill == PTXELEM_UPPER;
+            r.force.splits = (int32_t)test_between(1, 3);
+            if (chance(20)) draw_batch(&r);
+            ck_assert_msg(try_recipe(r, NULL), "%s: %s", v->kernel->name, ptxelem_last_error()->message);
         }
     }
     ck_assert_int_gt(tried, 0);

@@ -63,6 +63,21 @@ TEST_LOOP(a_zero_scalar_hides_what_it_multiplies, 2 * ROUTINES)
 }
 END_TEST
 
+TEST_LOOP(many_small_matrices_take_one_launch_and_no_workspace, 3 * COUNT(types))
+{
+    for (int64_t order = 3; order <= 32; order = 2 * order + 2) {
+        recipe r = plain((routine)(_i % 3), types[_i / 3], order, order);
+        draw_structure(&r);
+        r.batch[1] = trials(40000, 600) / order;
+        r.workspace = MINIMUM;
+        ptxelem_plan plan;
+        try_recipe(r, &plan);
+        ck_assert_int_eq(plan.launch_count, 1);
+        ck_assert_uint_eq(plan.minimum_workspace, 0);
+    }
+}
+END_TEST
+
 TEST_LOOP(a_small_workspace_takes_the_work_in_parts, 4)
 {
     recipe r = _i == 3 ? plain(SYR2K, PTXELEM_BF16, 40, 24) : plain(TRMM, PTXELEM_F64, 130, _i == 2 ? 40 : 300);

@@ -65,6 +65,7 @@ MATRIX = Record(
         Field("fill", U8, "a ptxelem_triangle: the part of a or b that is stored or, if it is general, not 0"),
         Field("structure", U8, "; ".join(f"{kind.value} {kind.name.lower()}" for kind in Structure)),
         Field("is_output", U8, "a or b is d itself"),
+        Field("is_twin", U8, "a and b are one matrix"),
     ),
 )
 

@@ -109,10 +109,27 @@ class Team:
     width: int = 1  # neighbouring elements of d that a thread stores
     orders: str = "--"  # that a and b are fastest in, by the letters of kernel names, or - for either
     is_grouped: bool = False
+    structured: str = ""  # which of a and b may be triangular or symmetric
+    is_gram: bool = False  # b is a, and d is the lower triangle of one tile
 
     def __post_init__(self) -> None:
         if self.threads < WARP and self.stages > 1:
             raise ValueError("the teams of a warp must take their steps together, so they can have only one stage")
+        if self.structured and (self.threads < max(self.tile) or (self.stages > 1 and self.structured != "a")):
+            raise ValueError("structured loads need a thread for each row and term, and only a's can be mirrored")
+
+    @property
+    def operands(self) -> str:
+        """Those that are copied."""
+        return "a" if self.is_gram else "ab"
+
+    @property
+    def pairs_lanes(self) -> bool:
+        return self.stages > 1 and self.grid[1] >= 4 and (self.is_gram or bool(self.structured))
+
+    def multiplies(self, last_row: int, first_column: int) -> bool:
+        """Whether any of such a block of the tile is wanted."""
+        return first_column <= last_row or not self.is_gram
 
     @property
     def slices(self) -> int:
@@ -145,13 +162,13 @@ class Team:
     def ways(self, operand: str) -> list[bool]:
         """The orders that a or b has its own code for: along k, or not. Each is right for any strides."""
         order = self.order(operand)
-        return [True, False] if order is Order.ANY_ORDER else [order is Order.ALONG_K]
+        return [True, False] if order is Order.ANY_ORDER or operand in self.structured else [order is Order.ALONG_K]
 
     def panel(self, operand: str, along_k: bool = True) -> Panel:
         """A step of a or b. Tensor cores read either layout, so there it follows the operand's."""
         m, n, k = self.tile
         size = (self.dtype if self.uses_tensor_cores else self.dtype.compute).size
-        offset, rows = (0, m) if operand == "a" else (m * k * size, n)
+        offset, rows = (0, m) if operand == "a" or self.is_gram else (m * k * size, n)
         if self.uses_tensor_cores:
             return Panel(offset, rows, k, size, VECTOR if self.dtype.is_narrow else 2 * VECTOR, not along_k)
         return Panel(offset, rows, k, size, VECTOR, self.order(operand) is Order.ACROSS_K)
@@ -182,7 +199,7 @@ class Team:
 
     @property
     def stage_bytes(self) -> int:
-        return round_up(self.panel("a").bytes + self.panel("b").bytes, BANKS)
+        return round_up(sum(self.panel(operand).bytes for operand in self.operands), BANKS)
 
     @property
     def shared_bytes(self) -> int:

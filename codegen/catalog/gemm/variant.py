@@ -80,6 +80,7 @@ class Variant:
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
     is_grouped: bool = False
     structured: str = ""  # which of a and b may be triangular or symmetric
+    is_gram: bool = False  # it takes only a times its own transpose, for the lower triangle of one tile
 
     @property
     def name(self) -> str:
@@ -91,7 +92,7 @@ class Variant:
     def deals_triangles(self) -> bool:
         """It can leave out the tiles and the terms that lie outside a triangle."""
         is_real = not self.a_type.is_complex and self.a_type.size > 1
-        return is_real and not self.is_grouped and self.teams == 1
+        return is_real and not self.is_grouped and self.teams == 1 and not self.is_gram
 
     @property
     def capacity(self) -> int:
