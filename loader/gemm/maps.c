@@ -54,9 +54,9 @@ static bool is_stream(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64
 static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, const pxe_gemm_variant *v)
 {
     int64_t size = pxe_dtypes[x->dtype].size;
-    bool is_full = p->below == INT32_MIN && p->above == INT32_MAX;
+    bool can_mask = v->deals_triangles || (p->below == INT32_MIN && p->above == INT32_MAX);
     bool has_staging = v->staged && (size == 2 || (size == 1 && pxe_dtypes[v->a_type].size == 1));
-    if (!has_staging || !is_full || x->column_stride != size) return PXE_GEMM_DIRECT;
+    if (!has_staging || !can_mask || x->column_stride != size) return PXE_GEMM_DIRECT;
     bool has_whole_vectors = pxe_gemm_is_aligned(x, p->m, p->n) && p->n * size % PXE_GEMM_VECTOR_BYTES == 0;
     return x == &p->d && size == 2 && has_whole_vectors && !x->is_indirect ? PXE_GEMM_BY_BOXES : PXE_GEMM_BY_ROWS;
 }
