@@ -68,7 +68,7 @@ TEST_LOOP(many_small_matrices_take_one_launch_and_no_workspace, 3 * COUNT(types)
     for (int64_t order = 3; order <= 64; order = order < 8 ? 8 : 2 * order) {
         recipe r = plain((routine)(_i % 3), types[_i / 3], order, order);
         draw_structure(&r);
-        r.batch[1] = trials(40000, 600) / (order * order / 4);
+        r.batch[1] = 3 + trials(400000, 1200) / (order * order);
         r.workspace = MINIMUM;
         ptxelem_plan plan;
         try_recipe(r, &plan);
