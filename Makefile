@@ -105,4 +105,4 @@ clean:
 
 -include $(OBJECTS:.o=.d)
 include mk/examples.mk mk/test.mk mk/package.mk mk/docs.mk mk/lint.mk
--include scripts/bench/rules.mk
+-include scripts/bench/rules.mk scripts/gemm_costs/rules.mk

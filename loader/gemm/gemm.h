@@ -20,9 +20,8 @@ typedef struct {
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
     bool is_grouped, is_gram, deals_triangles, a_may_have_structure, b_may_have_structure;
     int32_t turns, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
-    struct {
-        double step, lone_step, tile, unaligned;
-    } cost;
+    int32_t cost_row;
+    const char *cost_name;
 } pxe_gemm_variant;
 
 extern const pxe_gemm_variant pxe_gemm_variants[];

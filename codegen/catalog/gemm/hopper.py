@@ -9,7 +9,7 @@ from itertools import product
 from ...dtypes import BF16, F16, F32, FP8S, DType, Value
 from .arguments import Role
 from .fragments import Fragments
-from .variant import Cost, Loop, Math, Order, Variant
+from .variant import Loop, Math, Order, Variant
 
 LINE = 128  # bytes in a line of a tile, which is the span of the swizzle
 GROUP_ROWS = 64  # of one warpgroup's wgmma
@@ -19,7 +19,7 @@ BARRIER_BYTES = 1024
 BOX_BYTES = WARP_ROWS * LINE  # of d, for one store by the tensor copy engine
 BUFFERS = 2  # boxes that a warp can have on their way out
 PIECES = 3  # of bf16 that hold an f32
-TENSOR_BYTES = 32  # of k that one wgmma takes, in tile_n / 2 clocks
+TENSOR_BYTES = 32  # of k that one wgmma takes
 CONSTANTS = {"LINE": LINE, "GROUP_ROWS": GROUP_ROWS, "WARP_ROWS": WARP_ROWS, "PIECES": PIECES}
 
 
@@ -154,13 +154,6 @@ class Hopper:
         return self.stage_bytes > 3 * ATOM
 
     @property
-    def cost(self) -> Cost:
-        products = 6 if self.pieces > 1 else 1
-        tensor = products * self.tile_m // GROUP_ROWS * (LINE // TENSOR_BYTES) * self.tile_n // 2
-        step = max(tensor, self.pieces * self.stage_bytes // 56)
-        return Cost(step=step, lone_step=max(step, 200), tile=1200 + self.tile_m * self.tile_n // 16)
-
-    @property
     def variant(self) -> Variant:
         mode = {Math.DEFAULT: "", Math.TENSOR_CORE: "pieces_", Math.MAX_PERFORMANCE: "fast_"}[self.math]
         return Variant(
@@ -176,7 +169,6 @@ class Hopper:
             tile_k=self.step_k,
             threads=32 * (self.warps + (4 if self.moves_registers else 1)),
             launch="a cluster takes every item in turn that the grid's other clusters do not",
-            cost=self.cost,
             context={"hopper": self, **CONSTANTS, "ATOM": ATOM, "BOX_BYTES": BOX_BYTES, "STAGING_AT": BARRIER_BYTES},
             math=self.math,
             resident=self.resident,

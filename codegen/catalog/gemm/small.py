@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...dtypes import BF16, C64, C128, F16, F32, F64
 from .small_team import WARP, Team
-from .variant import Cost, Loop, Variant
+from .variant import Loop, Variant
 
 THREADS = 128  # of a block whose teams are warps, or parts of warps
 SHARED_BYTES = 228 * 1024  # of an H100's multiprocessor, of which the driver takes 1 KiB for each block
@@ -108,18 +108,6 @@ TEAMS_FOR_TRIANGLES = (
 )
 
 
-def _cost(team: Team, teams: int) -> Cost:
-    m, n, k = team.tile
-    warps, dtype = teams * team.threads // WARP, team.dtype
-    products = teams * m * n * k * (4 if dtype.is_complex else 1) * (5 if team.is_gram else 8) // 8
-    rate = 1024 if dtype.is_narrow else 100 if dtype.part == F32 else 64
-    overhead = 80 if team.stages == 1 else 25
-    step = products // rate + warps * overhead
-    if team.stages == 1:
-        return Cost(step, 900 + step, 1000, 1.5 if dtype.is_narrow else 1.1)
-    return Cost(step, 150 + step, 1800, 1.7 if dtype.is_narrow else 1.1)
-
-
 def _variant(team: Team) -> Variant:
     m, n, k = team.tile
     threads = team.threads if team.threads > WARP else THREADS
@@ -141,7 +129,6 @@ def _variant(team: Team) -> Variant:
         tile_k=k,
         threads=threads,
         launch=f"{team.threads} threads take an item",
-        cost=_cost(team, teams),
         context={"team": team},
         teams=teams,
         resident=min(REGISTERS // (team.registers * threads), SHARED_BYTES // (shared_bytes + 1024)),

@@ -10,7 +10,7 @@ from ...dtypes import BF16, C64, C128, F16, F32, F64
 from ...targets import Target
 from .tiles_cores import Core, FmaCore, MmaCore
 from .tiles_panel import Panel
-from .variant import Cost, Loop, Math, Order, Variant
+from .variant import Loop, Math, Order, Variant
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,6 @@ class Tiling:
     k: int
     stages: int
     resident: int  # blocks on one multiprocessor of an H100
-    cost: Cost
     is_also_grouped: bool = False
     a_along_k: bool = True
     b_along_k: bool = True
@@ -81,7 +80,6 @@ class Tiling:
             tile_k=self.k,
             threads=self.threads,
             launch="a block takes an item",
-            cost=self.cost,
             context={"tiling": self},
             macros=self.core.macros,
             math=Math.MAX_PERFORMANCE if is_tf32 else Math.DEFAULT,
@@ -91,30 +89,30 @@ class Tiling:
         )
 
 
-# core (type, a warp's m and n, a slice's k), warps along m and n, k, stages, resident blocks, cost
+# core (type, a warp's m and n, a slice's k), warps along m and n, k, stages, resident blocks
 TILINGS = (
     *(
         tiling
         for half in (F16, BF16)
         for tiling in (
-            Tiling(MmaCore(half, 64, 64, 16), 2, 4, 32, 4, 1, Cost(920, 920, 6000, 4)),
-            Tiling(MmaCore(half, 64, 64, 16), 2, 2, 64, 3, 2, Cost(950, 1100, 5000, 4), is_also_grouped=True),
-            Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3, Cost(320, 400, 2800, 4)),
+            Tiling(MmaCore(half, 64, 64, 16), 2, 4, 32, 4, 1),
+            Tiling(MmaCore(half, 64, 64, 16), 2, 2, 64, 3, 2, is_also_grouped=True),
+            Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3),
         )
     ),
-    Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2, Cost(1000, 1200, 5000, 1.3)),
-    Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, Cost(340, 450, 2800, 1.3), is_also_grouped=True),
-    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1, Cost(4350, 4350, 7000, 1.08)),
-    Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, Cost(1170, 1370, 3500, 1.08), is_also_grouped=True),
-    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4, Cost(950, 1000, 2500, 1.08)),
-    Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2, Cost(2200, 2450, 5000, 1.03)),
-    Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3, Cost(1140, 1360, 3500, 1.05)),
-    Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2, Cost(990, 1190, 5000, 1.15)),
-    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, Cost(510, 630, 3500, 1.15), is_also_grouped=True),
-    Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4, Cost(330, 400, 2500, 1.15)),
-    Tiling(MmaCore(C128, 32, 32, 4), 4, 2, 8, 4, 1, Cost(2000, 2000, 7000)),
-    Tiling(MmaCore(C128, 16, 32, 4), 4, 1, 8, 4, 3, Cost(510, 620, 3500)),
-    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4, Cost(270, 330, 2500)),
+    Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2),
+    Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, is_also_grouped=True),
+    Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1),
+    Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, is_also_grouped=True),
+    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4),
+    Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2),
+    Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3),
+    Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2),
+    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, is_also_grouped=True),
+    Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4),
+    Tiling(MmaCore(C128, 32, 32, 4), 4, 2, 8, 4, 1),
+    Tiling(MmaCore(C128, 16, 32, 4), 4, 1, 8, 4, 3),
+    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4),
 )
 
 # Those that also have a kernel for triangular and symmetric operands: type, m and n.

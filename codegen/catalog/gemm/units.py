@@ -6,7 +6,7 @@ from ...dtypes import BF16, COMPLEXES, F16, F32, F64, FP8S, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
-from . import hopper, small, tiles
+from . import costs, hopper, small, tiles
 from .arguments import CONVERSION, EXPANSION, GROUP, LAUNCH, PROBLEM, Pattern, Role, Structure
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
@@ -87,14 +87,16 @@ def family() -> Family:
     expansions = {dtype: _expansion(dtype) for dtype in (F16, BF16, F32, F64)}
     tables: dict[str, object] = {"variants": rows, "merges": merges, "conversions": conversions, "gathers": gathers}
     tables |= {"expansions": expansions, **ENUMS}
+    cost_rows = {row.cost_name: costs.cost_of(row) for row in rows}
+    tables |= {"rates": costs.rates(), "cost_rows": cost_rows}
     units = [Unit(name, kernels, "unit.c.j2", {}) for name, kernels in by_unit.items()]
     helpers = [*merges.values(), *conversions.values(), *expansions.values(), gathers[F16], gathers[F32]]
     units.append(Unit("gemm", helpers, "gemm.c.j2", tables))
 
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
     constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, "SQUARE": SQUARE, **hopper.CONSTANTS}
-    constants["VARIANTS"] = len(rows)
+    constants |= {"VARIANTS": len(rows), "COST_ROWS": len(cost_rows)}
     constants |= {member.name: member.value for enum in (Loop, Order, Pattern, Role, Structure) for member in enum}
     return Family(
-        "gemm", units, [LAUNCH, CONVERSION, EXPANSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()}
+        "gemm", units, [costs.RATES, costs.COST, LAUNCH, CONVERSION, EXPANSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()}
     )

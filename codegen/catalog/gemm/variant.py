@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 
-from ...dtypes import DType
+from ...dtypes import BF16, E4M3, DType
 from ...kernel import Kernel
 from ...signature import Place, Signature, arguments
 from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Pattern, Role, Structure
@@ -43,16 +43,6 @@ class Math(IntEnum):
 
 
 @dataclass(frozen=True)
-class Cost:
-    """Estimates in clocks of an H100, for loader/gemm/choose.c. A step is tile_k terms for all the teams of a block."""
-
-    step: int  # the share of a full multiprocessor's time that one block's step takes
-    lone_step: int  # a step of a block that has the multiprocessor to itself
-    tile: int  # what a block spends on an item besides its steps
-    unaligned: float = 1  # how much longer a step is for each operand that has no aligned vectors
-
-
-@dataclass(frozen=True)
 class Variant:
     """Its template gets `variant`, `problem` and `context`, and imports gemm/work and gemm/finish with context."""
 
@@ -68,7 +58,6 @@ class Variant:
     tile_k: int  # splits start at multiples of it
     threads: int
     launch: str
-    cost: Cost
     context: Mapping[str, object] = field(default_factory=dict)
     macros: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     math: Math = Math.DEFAULT
@@ -87,6 +76,13 @@ class Variant:
         types = self.a_type.name if self.a_type == self.b_type else f"{self.a_type}_{self.b_type}"
         parts = ("gemm", types, self.label, self.a_order.letter + self.b_order.letter, "grouped" * self.is_grouped)
         return "_".join(filter(None, (*parts, "structured" * bool(self.structured))))
+
+    @property
+    def cost_name(self) -> str:
+        """Its row of costs.tsv, which it shares with the kernels that differ only in a type of the same size."""
+        dtype = {1: E4M3, 2: BF16}.get(self.a_type.size, self.a_type)
+        orders = self.a_order.letter + self.b_order.letter if self.loop is Loop.SMALL else ""
+        return "_".join(filter(None, (dtype.name, self.label, orders, "grouped" * self.is_grouped)))
 
     @property
     def deals_triangles(self) -> bool:

@@ -1,0 +1,167 @@
+#include "gemm/cost.h"
+
+#include <math.h>
+
+#include "gemm/deal.h"
+
+static const double DIAGONAL_COPY = 0.2; /* for each element that is copied with regard to the diagonal */
+static const double L2_BYTES = 4 << 20;  /* a problem that is smaller is taken to be in L2 */
+
+/* One block's work on an item. */
+typedef struct {
+    double step, lone_step; /* its share of a full multiprocessor's time, and its time when it has one to itself */
+    double item, lone_item; /* the same, for what is not steps */
+} pace;
+
+/* The longer of two things that run at once, and a little of the shorter. */
+static double longer_of(const pxe_gemm_model *model, double x, double y)
+{
+    double longer = fmax(x, y), shorter = fmin(x, y);
+    return longer > 0 ? longer + model->rates->overlap_loss * shorter * shorter / longer : 0;
+}
+
+/* The share of the terms that is summed, if tiles end at the diagonal of a triangular operand. */
+static double share_of_terms(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_side *triangle = v->deals_triangles ? pxe_gemm_triangular_side(shape) : NULL;
+    int64_t height = pxe_max(triangle == &shape->a ? v->tile_m << c->m_bits : v->tile_n << c->n_bits, v->tile_k);
+    return triangle ? fmin(0.5 + 0.5 * (double)height / (double)shape->k, 1) : 1;
+}
+
+/* What the average step gains from those that are copied an element at a time. */
+static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_variant *v, double share)
+{
+    const pxe_gemm_side *side = shape->a.structure ? &shape->a : &shape->b;
+    if (!side->structure) return 0;
+    double height = side == &shape->a ? v->tile_m : v->tile_n;
+    double careful = fmin(fmax(height, v->tile_k) / (share * (double)shape->k), 1);
+    if (side->structure == PXE_GEMM_SYMMETRIC && v->loop == PXE_GEMM_TILES) careful = (1 + careful) / 2;
+    return careful * DIAGONAL_COPY * height * v->tile_k * v->teams;
+}
+
+static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
+    double slowdown = (shape->a.is_aligned || c->packs_a ? 1 : cost->a_unaligned) *
+                      (shape->b.is_aligned || c->packs_b ? 1 : cost->b_unaligned) *
+                      (pxe_gemm_packed_order(&shape->a, v->a_order) == PXE_GEMM_ACROSS_K ? cost->a_across : 1) *
+                      (pxe_gemm_packed_order(&shape->b, v->b_order) == PXE_GEMM_ACROSS_K ? cost->b_across : 1);
+    slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
+    if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= model->rates->unpaired;
+
+    double filled = fmin((double)shape->a.rows / v->tile_m, 1) * fmin((double)shape->b.rows / v->tile_n, 1);
+    double epilogue = shape->terms * cost->term + (shape->d_is_across ? cost->d_across : shape->d_is_aligned ? 0 : cost->d_unaligned);
+    epilogue *= (1 + filled) / 2;
+    epilogue += shape->has_gelu * model->rates->gelu * v->tile_m * v->tile_n * v->teams;
+    if (is_split) epilogue = 0;
+    return (pace){slowdown * cost->step, slowdown * cost->lone_step, cost->item + epilogue / v->resident, cost->lone_item + epilogue};
+}
+
+/* The time of the busiest multiprocessor, for items of `steps` each. */
+static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pace p, int64_t items, double steps)
+{
+    const pxe_gemm_variant *v = c->variant;
+    if (!items) return 0;
+    double each = ceil((double)(items << (c->m_bits + c->n_bits)) / v->teams / model->multiprocessors);
+    double alone = steps * p.lone_step + p.lone_item;
+    if (v->turns > 1) return alone + (each - 1) * longer_of(model, steps * p.step, p.item);
+    return fmax(alone + (each - 1) * (steps * p.step + p.item) * (each > v->resident ? 1 : model->rates->first_round), each / v->resident * alone);
+}
+
+/* As rounds_of, for items that differ in length and come longest first. */
+static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pace p, double steps, double share)
+{
+    const pxe_gemm_variant *v = c->variant;
+    double longest = c->tail ? (double)c->chunk / v->tile_k : steps;
+    double blocks = (double)((c->whole + c->tail) << (c->m_bits + c->n_bits)), total = blocks * steps * share;
+    double items = c->tail ? total / longest + blocks / 2 : blocks / v->teams;
+    double busiest = total / v->teams / model->multiprocessors + (c->tail ? longest / 2 : steps * (share - 0.5));
+    return fmax(fmax(busiest, longest) * p.step, longest * p.lone_step) + p.lone_item + floor(items / model->multiprocessors) * p.item;
+}
+
+static double packing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v,
+                      const pxe_gemm_side *side, uint8_t order)
+{
+    const pxe_gemm_rates *rates = model->rates;
+    double read = (double)side->entries * (double)side->rows * (double)shape->k * pxe_dtypes[side->type].size;
+    double slowdown = pxe_gemm_packed_order(side, order) != side->order ? rates->transposing : 1;
+    return rates->pack_launch + slowdown * (read + pxe_gemm_packed_bytes(v, side, order, shape->k)) / (rates->pack * model->multiprocessors);
+}
+
+static double memory_bytes(const pxe_gemm_shape *shape, double size)
+{
+    double m = (double)shape->a.rows, n = (double)shape->b.rows;
+    double rows = (double)shape->a.entries * m / (shape->a.fill ? 2 : 1) + (shape->has_twins ? 0 : (double)shape->b.entries * n / (shape->b.fill ? 2 : 1));
+    return rows * (double)shape->k * size + (double)shape->entries * m * n * shape->d_size / (shape->d_fill ? 2 : 1);
+}
+
+double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_rates *rates = model->rates;
+    double m = (double)shape->a.rows, n = (double)shape->b.rows, k = (double)shape->k, entries = (double)shape->entries;
+    double tile_m = v->tile_m << c->m_bits, tile_n = v->tile_n << c->n_bits, size = pxe_dtypes[v->a_type].size;
+    double steps = ceil(k / v->tile_k), share = share_of_terms(shape, c);
+    int64_t parts = c->tail * c->splits;
+
+    double compute = 0;
+    if (share < 1) compute = uneven_rounds_of(model, c, pace_of(model, shape, c, parts), steps, share);
+    if (share == 1 && c->whole) compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, steps);
+    if (share == 1 && parts) compute += rounds_of(model, c, pace_of(model, shape, c, true), parts, (double)c->chunk / v->tile_k);
+
+    /* Memory is only as busy as the multiprocessors that have work can keep it. */
+    double down = ceil(m / tile_m), across = ceil(n / tile_n), from_memory = memory_bytes(shape, size);
+    double from_l2 = (m * across + n * down) * k * size * share * (double)(c->whole + c->tail) / (down * across) / (v->is_gram ? 2 : 1);
+    double blocks = ceil((double)((c->whole + parts) << (c->m_bits + c->n_bits)) / v->teams);
+    double rate = fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks) / model->costs[v->cost_row].memory;
+    double traffic = fmax(from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate, from_l2 / (rates->l2 * model->multiprocessors));
+    double clocks = longer_of(model, compute, traffic) + (c->m_bits || c->n_bits ? rates->pair_start : 0);
+
+    if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
+    if (c->packs_b) clocks += packing(model, shape, v, &shape->b, v->b_order);
+    if (v->math == PTXELEM_MATH_TENSOR_CORE) clocks += rates->gate;
+    if (parts) {
+        double tile = fmin(m, tile_m) * fmin(n, tile_n), sum_size = pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size;
+        double merged = fmin((double)c->tail * tile, entries * m * n) * (shape->d_is_across ? rates->merge_across : 1);
+        clocks += rates->merge_launch + rates->merge_depth * log2((double)c->splits) +
+                  (share * (double)parts * tile * sum_size / rates->partials + merged * rates->merge) / model->multiprocessors;
+    }
+    return clocks;
+}
+
+double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
+{
+    int64_t tiles = shape->entries * pxe_ceil_div(shape->a.rows, v->tile_m) * pxe_ceil_div(shape->b.rows, v->tile_n);
+    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
+    double share = shape->a.fill || shape->b.fill || shape->d_fill ? 0.4 : 0.8;
+    double steps = share * (double)tiles * (double)shape->k / v->tile_k / v->teams;
+    return fmax(cost->lone_item, steps * fmin(cost->step, cost->lone_step) / model->multiprocessors);
+}
+
+double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes)
+{
+    bool is_symmetric = side->structure == PXE_GEMM_SYMMETRIC;
+    double side_of_squares = (double)pxe_round_up(side->rows, PXE_GEMM_SQUARE);
+    double copied = (double)side->entries * side_of_squares * side_of_squares * (is_symmetric ? 1 : 0.6);
+    double clocks = fmax(copied * DIAGONAL_COPY, bytes * (is_symmetric ? 2 : 1.1) / model->rates->pack);
+    return model->rates->pack_launch + clocks / model->multiprocessors;
+}
+
+/* It takes its share of the device and half of its longest item; or that item, if that is more. */
+double pxe_gemm_estimate_group(const pxe_gemm_model *model, const pxe_gemm_shape *shapes, int count,
+                               const pxe_gemm_variant *v)
+{
+    double work = 0, longest = 0, bytes = 0;
+    for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
+        double items = (double)(s->entries * pxe_ceil_div(s->a.rows, v->tile_m) * pxe_ceil_div(s->b.rows, v->tile_n));
+        double steps = (double)pxe_ceil_div(s->k, v->tile_k);
+        pace p = pace_of(model, s, &(pxe_gemm_choice){.variant = v}, false);
+        work += items * (steps * p.step + p.item) / model->multiprocessors;
+        longest = fmax(longest, steps * p.lone_step + p.lone_item);
+        bytes += memory_bytes(s, pxe_dtypes[v->a_type].size);
+    }
+    double traffic = bytes * model->costs[v->cost_row].memory / (model->rates->memory * model->multiprocessors);
+    return longer_of(model, fmax(longest, work + longest / 2), traffic);
+}

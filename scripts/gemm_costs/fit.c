@@ -1,0 +1,149 @@
+/* fit < samples > costs.tsv: moves the cost model's figures, one at a time, until it ranks and predicts the samples. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gemm/cost.h"
+#include "sample.h"
+
+enum {
+    MOST_SAMPLES = 1 << 18,
+    RATES = sizeof(pxe_gemm_rates) / sizeof(double),
+    FIGURES = sizeof(pxe_gemm_cost) / sizeof(double),
+    SWEEPS = 40,
+};
+
+/* The loss of a product is its estimates' squared error, most of all for the kernels that are nearly the fastest, and
+ * the time that would be lost by choosing on them. A figure that the samples say little of stays where it was. */
+static const double CHOICE_WEIGHT = 0.5, CHOICE_SOFTNESS = 0.03, INERTIA = 0.01;
+
+static const ptxelem_device H100 = {.capability = 90, .driver_version = 13000, .multiprocessors = 132,
+                                    .shared_bytes_per_block = 232448, .has_clusters = 1};
+
+static struct row {
+    sample sample;
+    pxe_gemm_shape shape;
+    pxe_gemm_choice choice;
+    double measured, estimated, trial; /* logarithms of clocks */
+} rows[MOST_SAMPLES];
+
+static int starts[MOST_SAMPLES + 1], product_count; /* where each product's rows begin */
+static pxe_gemm_rates rates;
+static pxe_gemm_cost costs[PXE_GEMM_COST_ROWS];
+static const pxe_gemm_model model = {&rates, costs, 132};
+
+static void read_rows(void)
+{
+    int count = 0;
+    for (struct row *r = rows; count < MOST_SAMPLES && read_sample(&r->sample, stdin); r = &rows[count]) {
+        if (!r->sample.force.variant) continue;
+        r->shape = shape_of(&r->sample.of);
+        if (!choose(&r->choice, &H100, &r->shape, &r->sample.force)) continue;
+        if (r->choice.is_transposed) r->shape = pxe_gemm_transposed_shape(&r->shape);
+        r->measured = log(r->sample.microseconds * CLOCKS_PER_MICROSECOND);
+        r->trial = r->estimated = log(r->choice.clocks);
+        if (!count || memcmp(&r->sample.of, &r[-1].sample.of, sizeof r->sample.of) != 0) starts[product_count++] = count;
+        starts[product_count] = ++count;
+    }
+}
+
+static const struct row *least(int number, bool by_estimate)
+{
+    const struct row *best = &rows[starts[number]];
+    for (const struct row *r = best; r < &rows[starts[number + 1]]; r++)
+        if (by_estimate ? r->trial < best->trial : r->measured < best->measured) best = r;
+    return best;
+}
+
+static double loss_of(int number)
+{
+    double fastest = least(number, false)->measured, chosen = least(number, true)->trial;
+    double error = 0, weights = 0, regret = 0, odds = 0;
+    for (const struct row *r = &rows[starts[number]]; r < &rows[starts[number + 1]]; r++) {
+        double behind = r->measured - fastest, weight = 1 / (1 + 4 * behind), miss = r->trial - r->measured;
+        double chance = r->trial - chosen < 10 * CHOICE_SOFTNESS ? exp((chosen - r->trial) / CHOICE_SOFTNESS) : 0;
+        error += weight * miss * miss;
+        weights += weight;
+        regret += chance * behind * (1 + 4 * behind);
+        odds += chance;
+    }
+    return error / weights + CHOICE_WEIGHT * regret / odds;
+}
+
+/* Of the products that have a kernel with that cost row, or of all if it is -1. */
+static double total_loss(int cost_row, bool keeps)
+{
+    double total = 0;
+    for (int number = 0; number < product_count; number++) {
+        struct row *first = &rows[starts[number]], *end = &rows[starts[number + 1]];
+        bool matters = false;
+        for (struct row *r = first; r < end; r++) {
+            if (cost_row >= 0 && r->choice.variant->cost_row != cost_row) continue;
+            r->trial = log(pxe_gemm_estimate(&model, &r->shape, &r->choice));
+            matters = true;
+        }
+        if (!matters) continue;
+        total += loss_of(number);
+        for (struct row *r = first; r < end; r++) r->trial = r->estimated = keeps ? r->trial : r->estimated;
+    }
+    return total;
+}
+
+static void improve(double *figures, const double *given, int count, int cost_row, double stride)
+{
+    double loss = total_loss(cost_row, false);
+    for (int i = 0; i < count && loss > 0; i++) {
+        for (int way = -1; way <= 1; way += 2) {
+            double held = figures[i], before = log(held / given[i]), after = before + way * stride;
+            figures[i] = given[i] * exp(after);
+            double tried = total_loss(cost_row, false);
+            if (tried + INERTIA * after * after < loss + INERTIA * before * before) {
+                loss = tried;
+                break;
+            }
+            figures[i] = held;
+        }
+    }
+    total_loss(cost_row, true);
+}
+
+static void report(const char *when)
+{
+    double lost = 0, worst = 0;
+    for (int number = 0; number < product_count; number++) {
+        double behind = least(number, true)->measured - least(number, false)->measured;
+        lost += behind / product_count;
+        worst = fmax(worst, behind);
+    }
+    fprintf(stderr, "%s: on %d products the choice takes %.3f times the fastest on average, and %.2f at worst\n", when,
+            product_count, exp(lost), exp(worst));
+}
+
+static void print_row(const char *name, const double *figures, int count)
+{
+    fputs(name, stdout);
+    for (int i = 0; i < count; i++) printf(figures[i] < 100 ? "\t%.3g" : "\t%.0f", figures[i]);
+    putchar('\n');
+}
+
+int main(void)
+{
+    rates = pxe_gemm_fitted_rates;
+    memcpy(costs, pxe_gemm_fitted_costs, sizeof costs);
+    read_rows();
+    if (!product_count) return fputs("fit: there are no samples\n", stderr), EXIT_FAILURE;
+    report("before");
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        double stride = 0.4 * pow(0.93, sweep) / (1 + 2 * (sweep % 2));
+        improve((double *)&rates, (const double *)&pxe_gemm_fitted_rates, RATES, -1, stride / 2);
+        for (int row = 0; row < PXE_GEMM_COST_ROWS; row++)
+            improve((double *)&costs[row], (const double *)&pxe_gemm_fitted_costs[row], FIGURES, row, stride);
+    }
+    report("after");
+
+    puts("# Written by `make gemm-costs` on an H100. costs.py names the columns.");
+    print_row("rates", (const double *)&rates, RATES);
+    for (int i = 0, row = 0; i < pxe_gemm_variant_count; i++)
+        if (pxe_gemm_variants[i].cost_row == row) print_row(pxe_gemm_variants[i].cost_name, (const double *)&costs[row++], FIGURES);
+    return ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,14 @@
+# make gemm-costs times the GEMM kernels on random products, and fits the cost model to them. It needs an H100.
+
+.PHONY: gemm-costs
+GEMM_COSTS := $(BUILD)/gemm_costs
+
+$(GEMM_COSTS)/%: scripts/gemm_costs/%.c scripts/gemm_costs/sample.c $(BUILD)/libptxelem.a
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(LDFLAGS) $^ $(SYSTEM_LIBS) -o $@
+
+gemm-costs: $(GEMM_COSTS)/measure $(GEMM_COSTS)/fit
+	$(GEMM_COSTS)/measure 1 1500 > $(GEMM_COSTS)/samples.txt
+	$(GEMM_COSTS)/fit < $(GEMM_COSTS)/samples.txt > $(GEMM_COSTS)/costs.tsv
+	mv $(GEMM_COSTS)/costs.tsv codegen/catalog/gemm/costs.tsv
