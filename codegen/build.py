@@ -60,7 +60,11 @@ def _python_behind(family_name: str) -> list[Path]:
     """Families build on each other in one direction, so those after this one in the catalog cannot affect it."""
     names = [family.name for family in catalog.families()]
     later = set(names[names.index(family_name) + 1 :])
-    return [path for path in _PACKAGE.rglob("*") if path.suffix in {".py", ".tsv"} and not later & set(path.relative_to(_PACKAGE).parts)]
+    return [
+        path
+        for path in _PACKAGE.rglob("*")
+        if path.suffix in {".py", ".tsv"} and not later & set(path.relative_to(_PACKAGE).parts)
+    ]
 
 
 def _fingerprint(settings: Settings, family: Family, unit: Unit) -> str:

@@ -98,5 +98,8 @@ def family() -> Family:
     constants |= {"VARIANTS": len(rows), "COST_ROWS": len(cost_rows)}
     constants |= {member.name: member.value for enum in (Loop, Order, Pattern, Role, Structure) for member in enum}
     return Family(
-        "gemm", units, [costs.RATES, costs.COST, LAUNCH, CONVERSION, EXPANSION], {f"PXE_GEMM_{name}": n for name, n in constants.items()}
+        "gemm",
+        units,
+        [costs.RATES, costs.COST, LAUNCH, CONVERSION, EXPANSION],
+        {f"PXE_GEMM_{name}": n for name, n in constants.items()},
     )
