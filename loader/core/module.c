@@ -136,14 +136,8 @@ ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, con
         return status;
     }
 
-    while (!atomic_compare_exchange_weak(bucket, &fresh->next, fresh)) {
-        *function = find(fresh->next, kernel, portable);
-        if (*function) { /* another thread got there first */
-            pxe_driver.cuModuleUnload(fresh->module);
-            free(fresh);
-            return PTXELEM_OK;
-        }
-    }
+    /* If another thread has loaded it meanwhile, both stay: unloading one would spoil a capture that is under way. */
+    while (!atomic_compare_exchange_weak(bucket, &fresh->next, fresh)) continue;
     char path[PATH_MAX];
     pxe_function_path(path, sizeof path, fresh);
     pxe_log(PXE_LOG_INFO, "loaded %s", path);

@@ -1,26 +1,38 @@
 #include "core/pool.h"
 
+#include <pthread.h>
+
 /* What a pool keeps when idle. It saves the 10 ms that fresh memory from the system costs. */
 static const unsigned long long HELD_BACK_BYTES = 32ULL << 20;
 
 /* Per device and not per context, because a pool's memory outlives the context that made it. */
 static _Atomic(CUmemoryPool) pools[PXE_MAX_DEVICES];
+static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
 
-static ptxelem_status find_pool(CUmemoryPool *pool, int device)
+static ptxelem_status create_pool(int device)
 {
-    *pool = pools[device];
-    if (*pool) return PTXELEM_OK;
-
     CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                  .location = {CU_MEM_LOCATION_TYPE_DEVICE, device}};
     CUmemoryPool fresh = NULL;
     unsigned long long threshold = HELD_BACK_BYTES;
     PXE_TRY(PXE_CUDA(cuMemPoolCreate, &fresh, &properties));
     ptxelem_status status = PXE_CUDA(cuMemPoolSetAttribute, fresh, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold);
-    if (status == PTXELEM_OK && atomic_compare_exchange_strong(&pools[device], pool, fresh))
-        *pool = fresh;
+    if (status == PTXELEM_OK)
+        pools[device] = fresh;
     else
         pxe_driver.cuMemPoolDestroy(fresh);
+    return status;
+}
+
+static ptxelem_status find_pool(CUmemoryPool *pool, int device)
+{
+    ptxelem_status status = PTXELEM_OK;
+    if (!pools[device]) {
+        pthread_mutex_lock(&creating);
+        if (!pools[device]) status = create_pool(device);
+        pthread_mutex_unlock(&creating);
+    }
+    *pool = pools[device];
     return status;
 }
 

@@ -68,6 +68,31 @@ TEST(a_kernel_is_loaded_once_and_on_first_use)
     problem_free(&p);
 }
 
+static problem overtaking;
+
+/* Stands for another thread, which loads the same kernel and finishes first. */
+static CUresult load_and_be_overtaken(CUmodule *module, const void *text)
+{
+    pxe_driver.cuModuleLoadData = driver()->cuModuleLoadData;
+    OK(problem_run(&overtaking, NULL));
+    return pxe_driver.cuModuleLoadData(module, text);
+}
+
+TEST(losing_a_race_to_load_unloads_nothing_until_the_release)
+{
+    problem p = problem_new(8);
+    overtaking = problem_new(8);
+    pxe_driver.cuModuleLoadData = load_and_be_overtaken;
+    for (int call = 0; call < 2; call++) OK(problem_run(&p, NULL));
+    problem_check(&p, 1);
+    ck_assert_int_eq(sim()->calls("cuModuleLoadData"), 2);
+    ck_assert_int_eq(sim()->calls("cuModuleUnload"), 0);
+    OK(ptxelem_release(0));
+    ck_assert_int_eq(sim()->counts().modules, 0);
+    problem_free(&p);
+    problem_free(&overtaking);
+}
+
 TEST(after_a_plan_without_addresses_a_call_loads_nothing_and_never_waits)
 {
     ptxelem_plan plan;
