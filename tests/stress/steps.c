@@ -101,6 +101,12 @@ static ptxelem_status cross_entropy(const rig *r)
     return ptxelem_cross_entropy(&r->scalar, &r->y, &r->x, &r->picks, NULL, &r->options);
 }
 
+static ptxelem_status linear_cross_entropy(const rig *r)
+{
+    return ptxelem_linear_cross_entropy(&r->scalar, &r->y, NULL, NULL, &r->x, &r->weights, NULL, &r->picks, NULL,
+                                        &r->options);
+}
+
 static ptxelem_status ctc(const rig *r)
 {
     int64_t batch = 4, frames = r->n / batch, labels = r->n / 16;
@@ -188,15 +194,42 @@ static ptxelem_status grouped_gemm(const rig *r)
     return ptxelem_gemm_grouped(COUNT(problems), problems, &r->options);
 }
 
+/* ---- The rest of level 3 ---- */
+
+static ptxelem_status trsm(const rig *r)
+{
+    ptxelem_tensor a = lower(&r->weights, true);
+    return ptxelem_trsm(&r->y, PTXELEM_LEFT, NULL, &a, &r->options);
+}
+
+static ptxelem_status trmm(const rig *r)
+{
+    ptxelem_tensor a = lower(&r->weights, true);
+    return ptxelem_trmm(&r->y, PTXELEM_RIGHT, NULL, &a, &r->options);
+}
+
+static ptxelem_status symm(const rig *r)
+{
+    ptxelem_tensor a = lower(&r->x, false);
+    return ptxelem_symm(&r->y, PTXELEM_LEFT, NULL, &a, &r->weights, NULL, &r->options);
+}
+
+static ptxelem_status syr2k(const rig *r)
+{
+    ptxelem_tensor c = lower(&r->y, false);
+    return ptxelem_syr2k(&c, NULL, &r->x, &r->weights, NULL, &r->options);
+}
+
 /* clang-format off */
 #define STEP(call) {#call, call}
 const step steps[] = {
     STEP(addcmul), STEP(transpose), STEP(gelu_of_a_list), STEP(narrow),
     STEP(column_means), STEP(split_variance), STEP(argmax),
     STEP(row_softmax), STEP(whole_log_softmax), STEP(row_topk), STEP(whole_topk),
-    STEP(huber), STEP(cross_entropy), STEP(ctc),
+    STEP(huber), STEP(cross_entropy), STEP(linear_cross_entropy), STEP(ctc),
     STEP(axpy), STEP(dot), STEP(gemv), STEP(symv), STEP(trsv), STEP(ger),
     STEP(gemm), STEP(gemm_in_pieces), STEP(gemm_with_epilogue), STEP(deep_gemm), STEP(grouped_gemm),
+    STEP(trsm), STEP(trmm), STEP(symm), STEP(syr2k),
 };
 /* clang-format on */
 const int step_count = COUNT(steps);
