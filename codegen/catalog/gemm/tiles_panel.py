@@ -10,7 +10,9 @@ from ...dtypes import DType
 VECTOR_BYTES = 16
 SECTOR_BYTES = 32
 BANK_BYTES = 128  # across all the banks of shared memory
+CACHE_LINE_BYTES = 128
 MAX_BATCH = 16  # elements that a thread copies in one turn of a loop
+MAX_LOADS = 32  # the same, if they go through registers, so that each turn waits for memory
 
 
 class Cell(NamedTuple):
@@ -51,11 +53,6 @@ class Walk:
         """Where a copy lies, from the thread's first."""
         line, along = pass_ * self.lines, repeat * self.lanes * self.width
         return Cell(line, along) if self.is_along_k else Cell(along, line)
-
-    @property
-    def batch(self) -> int:
-        """The passes in one turn of a loop."""
-        return min(self.passes, max(MAX_BATCH // self.repeats, 1))
 
     def share(self, part: int, parts: int) -> range:
         """The passes that fall to one of `parts` equal parts."""
@@ -107,6 +104,20 @@ class Panel:
     @property
     def elements(self) -> Walk:
         return self._walk(1)
+
+    @property
+    def batch(self) -> int:
+        """The passes over the elements in one turn of a loop."""
+        most = MAX_LOADS if self.dtype.is_narrow else MAX_BATCH
+        return min(self.elements.passes, max(most // self.elements.repeats, 1))
+
+    @property
+    def cache_lines(self) -> Walk:
+        """One element of each. Threads may be left over."""
+        length, lines = (self.depth, self.rows) if self.is_along_k else (self.rows, self.depth)
+        width = min(CACHE_LINE_BYTES // self.dtype.size, length)
+        across = self.threads * width // length
+        return Walk(self.is_along_k, width, length // width, across, 1, max(lines // across, 1))
 
     @property
     def direct(self) -> Walk:
