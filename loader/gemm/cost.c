@@ -65,9 +65,13 @@ static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, p
     const pxe_gemm_variant *v = c->variant;
     if (!items) return 0;
     double each = ceil((double)(items << (c->m_bits + c->n_bits)) / v->teams / model->multiprocessors);
-    double alone = steps * p.lone_step + p.lone_item;
+    double busy = steps * p.step + p.item, alone = steps * p.lone_step + p.lone_item;
     if (v->turns > 1) return alone + (each - 1) * longer_of(model, steps * p.step, p.item);
-    return fmax(alone + (each - 1) * (steps * p.step + p.item) * (each > v->resident ? 1 : model->rates->first_round), each / v->resident * alone);
+
+    /* Blocks that follow each other, or run side by side, hide some of each other's waits. */
+    double waits = fmax(alone - busy, 0), shown = waits * waits / (1 + waits + (v->resident - 1) * busy * model->rates->hiding);
+    if (v->loop == PXE_GEMM_HOPPER) shown = fmax(steps * (p.lone_step - v->resident * p.step), 0);
+    return alone + (each - 1) * (busy * (each > v->resident ? 1 : model->rates->first_round) + (each > v->resident ? shown / v->resident : 0));
 }
 
 /* As rounds_of, for items that differ in length and come longest first. */

@@ -4,8 +4,6 @@
 
 enum { FEWEST_BANDS = 8 }; /* of tiles that differ in length, so that the longest do come first */
 
-int pxe_gemm_unturned;
-
 /* The deal is a walk over a rectangle of tiles, which codegen/templates/gemm/triangles.ptx.j2 may then reshape. */
 typedef struct {
     int64_t down, across, tiles;
@@ -38,7 +36,7 @@ static layout lay_out(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, int
     int64_t down = pxe_ceil_div(shape->a.rows, tile_m), across = pxe_ceil_div(shape->b.rows, tile_n);
     /* Neighbouring clusters' loads of the same lines are merged on the way to L2, so they share the operand that the
      * blocks of one cluster do not. */
-    bool shares_a = c->m_bits && !pxe_gemm_unturned;
+    bool shares_a = c->m_bits;
     layout plain = {shares_a ? across : down, shares_a ? down : across, down * across, .is_turned = shares_a};
     if (!c->variant || !c->variant->deals_triangles || plain.tiles == 1) return plain;
     const pxe_gemm_side *triangle = pxe_gemm_triangular_side(shape);

@@ -3,8 +3,7 @@
 #include "gemm/launch.h"
 
 /* Enough to keep memory busy from the end of one kernel until the next is under way. */
-enum { EARLY_BYTES = 48 << 10, STREAM_BYTES = 2 << 20, SWIZZLE_LINES = 8 };
-int pxe_gemm_early_bytes = EARLY_BYTES;
+enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20, SWIZZLE_LINES = 8 };
 
 /* `x` is `lines` lines of `length` elements, and a box is `box_lines` of them, as wide as the swizzle. */
 static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t lines,
@@ -25,7 +24,7 @@ static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, c
     return pxe_encode_tensor_map(map, &shape);
 }
 
-/* Adds the bytes that arrive for the operand in each stage. */
+/* Also gives the bytes that arrive for the operand in each stage. */
 static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, const pxe_gemm_problem *p,
                                        const pxe_gemm_matrix *x, const pxe_gemm_choice *c)
 {
@@ -37,7 +36,7 @@ static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, 
 
     /* Rows beyond the operand reach only results that are not stored, so they need not even be zeros. */
     if (!is_across && !halved && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
-    *arriving += (uint32_t)tile * PXE_GEMM_LINE;
+    *arriving = (uint32_t)tile * PXE_GEMM_LINE;
     if (is_across) return describe(map, p, x, p->k, rows, v->tile_k >> halved);
     int64_t length = v->math == PTXELEM_MATH_TENSOR_CORE ? x->row_stride / pxe_dtypes[x->dtype].size : p->k;
     return describe(map, p, x, rows, length, tile >> halved);
@@ -67,12 +66,10 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     pxe_gemm_maps *maps = &launch->maps[index];
     pxe_gemm_ring *ring = &launch->ring;
     *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages, .m_bits = c->m_bits, .n_bits = c->n_bits};
-    PXE_TRY(describe_operand(&maps->a, &ring->stage_bytes, p, &p->a, c));
-    PXE_TRY(describe_operand(&maps->b, &ring->stage_bytes, p, &p->b, c));
-    ring->streams[0] =
-        p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c) ? (uint32_t)pxe_gemm_early_bytes / PXE_GEMM_LINE : 0;
-    ring->streams[1] =
-        p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c) ? (uint32_t)pxe_gemm_early_bytes / PXE_GEMM_LINE : 0;
+    PXE_TRY(describe_operand(&maps->a, &ring->arriving[0], p, &p->a, c));
+    PXE_TRY(describe_operand(&maps->b, &ring->arriving[1], p, &p->b, c));
+    if (p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c)) ring->streams[0] = EARLY_BYTES / PXE_GEMM_LINE;
+    if (p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c)) ring->streams[1] = EARLY_BYTES / PXE_GEMM_LINE;
 
     p->before.role = way_to_store(p, &p->before, c->variant);
     p->d.role = way_to_store(p, &p->d, c->variant);

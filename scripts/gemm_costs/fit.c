@@ -10,12 +10,15 @@ enum {
     MOST_SAMPLES = 1 << 18,
     RATES = sizeof(pxe_gemm_rates) / sizeof(double),
     FIGURES = sizeof(pxe_gemm_cost) / sizeof(double),
-    SWEEPS = 40,
+    SWEEPS = 24,
 };
 
 /* The loss of a product is its estimates' squared error, most of all for the kernels that are nearly the fastest, and
  * the time that would be lost by choosing on them. A figure that the samples say little of stays where it was. */
 static const double CHOICE_WEIGHT = 0.5, CHOICE_SOFTNESS = 0.03, INERTIA = 0.01;
+
+/* The figures that stand for a rate of the hardware are held more firmly, so that they serve beyond the samples. */
+static const pxe_gemm_cost FIRMNESS = {.step = 15, .a_across = 10, .b_across = 10, .memory = 100};
 
 static const ptxelem_device H100 = {.capability = 90, .driver_version = 13000, .multiprocessors = 132,
                                     .shared_bytes_per_block = 232448, .has_clusters = 1};
@@ -97,7 +100,8 @@ static void improve(double *figures, const double *given, int count, int cost_ro
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
             double tried = total_loss(cost_row, false);
-            if (tried + INERTIA * after * after < loss + INERTIA * before * before) {
+            double inertia = INERTIA * (1 + (cost_row < 0 ? 0 : ((const double *)&FIRMNESS)[i]));
+            if (tried + inertia * after * after < loss + inertia * before * before) {
                 loss = tried;
                 break;
             }
@@ -134,7 +138,7 @@ int main(void)
     if (!product_count) return fputs("fit: there are no samples\n", stderr), EXIT_FAILURE;
     report("before");
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        double stride = 0.4 * pow(0.93, sweep) / (1 + 2 * (sweep % 2));
+        double stride = 0.4 * pow(0.89, sweep) / (1 + 2 * (sweep % 2));
         improve((double *)&rates, (const double *)&pxe_gemm_fitted_rates, RATES, -1, stride / 2);
         for (int row = 0; row < PXE_GEMM_COST_ROWS; row++)
             improve((double *)&costs[row], (const double *)&pxe_gemm_fitted_costs[row], FIGURES, row, stride);

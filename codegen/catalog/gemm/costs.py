@@ -20,6 +20,7 @@ RATES = Record(
         Field("l2", F64),
         Field("overlap_loss", F64, "the share of the lesser of two equal limits that still shows"),
         Field("first_round", F64, "the share of its time that a block adds to those that it runs beside"),
+        Field("hiding", F64, "how well blocks that run side by side fill each other's waits"),
         Field("unpaired", F64, "how much longer a step of the Hopper loop is without a cluster"),
         Field("pair_start", F64, "the time that a cluster adds"),
         Field("gelu", F64, "the time for each element"),

@@ -120,7 +120,7 @@ class Hopper:
 
     @property
     def warps(self) -> int:
-        """That multiply. The one after them loads."""
+        """That multiply. The two after them load."""
         return self.tile_warps * self.turns
 
     @property
@@ -167,7 +167,7 @@ class Hopper:
             tile_m=self.tile_m,
             tile_n=self.tile_n,
             tile_k=self.step_k,
-            threads=32 * (self.warps + (4 if self.moves_registers else 1)),
+            threads=32 * (self.warps + (4 if self.moves_registers else 2)),
             launch="a cluster takes every item in turn that the grid's other clusters do not",
             context={"hopper": self, **CONSTANTS, "ATOM": ATOM, "BOX_BYTES": BOX_BYTES, "STAGING_AT": BARRIER_BYTES},
             math=self.math,
