@@ -20,8 +20,11 @@ static const double CHOICE_WEIGHT = 0.5, CHOICE_SOFTNESS = 0.03, INERTIA = 0.01;
 /* The figures that stand for a rate of the hardware are held more firmly, so that they serve beyond the samples. */
 static const pxe_gemm_cost FIRMNESS = {.step = 15, .a_across = 10, .b_across = 10, .memory = 100};
 
-static const ptxelem_device H100 = {.capability = 90, .driver_version = 13000, .multiprocessors = 132,
-                                    .shared_bytes_per_block = 232448, .has_clusters = 1};
+static const ptxelem_device H100 = {.capability = 90,
+                                    .driver_version = 13000,
+                                    .multiprocessors = 132,
+                                    .shared_bytes_per_block = 232448,
+                                    .has_clusters = 1};
 
 static struct row {
     sample sample;
@@ -33,6 +36,7 @@ static struct row {
 static int starts[MOST_SAMPLES + 1], product_count; /* where each product's rows begin */
 static pxe_gemm_rates rates;
 static pxe_gemm_cost costs[PXE_GEMM_COST_ROWS];
+static const pxe_gemm_variant *owners[PXE_GEMM_COST_ROWS]; /* a kernel that has each */
 static const pxe_gemm_model model = {&rates, costs, 132};
 
 static void read_rows(void)
@@ -45,7 +49,8 @@ static void read_rows(void)
         if (r->choice.is_transposed) r->shape = pxe_gemm_transposed_shape(&r->shape);
         r->measured = log(r->sample.microseconds * CLOCKS_PER_MICROSECOND);
         r->trial = r->estimated = log(r->choice.clocks);
-        if (!count || memcmp(&r->sample.of, &r[-1].sample.of, sizeof r->sample.of) != 0) starts[product_count++] = count;
+        if (!count || memcmp(&r->sample.of, &r[-1].sample.of, sizeof r->sample.of) != 0)
+            starts[product_count++] = count;
         starts[product_count] = ++count;
     }
 }
@@ -92,6 +97,15 @@ static double total_loss(int cost_row, bool keeps)
     return total;
 }
 
+/* The clocks that the arithmetic of one step takes at the H100's peak rate. */
+static double least_step(const pxe_gemm_variant *v)
+{
+    double products = (double)v->teams * v->tile_m * v->tile_n * v->tile_k, size = pxe_dtypes[v->a_type].size;
+    if (v->math == PTXELEM_MATH_TENSOR_CORE) return 6 * products / 2048;
+    if (size < sizeof(float) || v->math) return products * size / 4096;
+    return products * (pxe_dtypes[v->a_type].class == PXE_COMPLEX ? 4 : 1) / 128 / (v->is_gram ? 2 : 1);
+}
+
 static void improve(double *figures, const double *given, int count, int cost_row, double stride)
 {
     double loss = total_loss(cost_row, false);
@@ -99,7 +113,8 @@ static void improve(double *figures, const double *given, int count, int cost_ro
         for (int way = -1; way <= 1; way += 2) {
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
-            double tried = total_loss(cost_row, false);
+            bool is_possible = cost_row < 0 || way > 0 || costs[cost_row].step >= least_step(owners[cost_row]) || i;
+            double tried = is_possible ? total_loss(cost_row, false) : INFINITY;
             double inertia = INERTIA * (1 + (cost_row < 0 ? 0 : ((const double *)&FIRMNESS)[i]));
             if (tried + inertia * after * after < loss + inertia * before * before) {
                 loss = tried;
@@ -134,6 +149,7 @@ int main(void)
 {
     rates = pxe_gemm_fitted_rates;
     memcpy(costs, pxe_gemm_fitted_costs, sizeof costs);
+    for (int i = 0; i < pxe_gemm_variant_count; i++) owners[pxe_gemm_variants[i].cost_row] = &pxe_gemm_variants[i];
     read_rows();
     if (!product_count) return fputs("fit: there are no samples\n", stderr), EXIT_FAILURE;
     report("before");
@@ -147,7 +163,7 @@ int main(void)
 
     puts("# Written by `make gemm-costs` on an H100. costs.py names the columns.");
     print_row("rates", (const double *)&rates, RATES);
-    for (int i = 0, row = 0; i < pxe_gemm_variant_count; i++)
-        if (pxe_gemm_variants[i].cost_row == row) print_row(pxe_gemm_variants[i].cost_name, (const double *)&costs[row++], FIGURES);
+    for (int row = 0; row < PXE_GEMM_COST_ROWS; row++)
+        print_row(owners[row]->cost_name, (const double *)&costs[row], FIGURES);
     return ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
