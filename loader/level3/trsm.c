@@ -30,7 +30,10 @@ static ptxelem_status substitute(const solver *s, const pxe_trsm_variant *v, row
     bool is_upper = p->a.fill == PTXELEM_UPPER;
     int64_t corner = is_upper ? r.first + r.count - 1 : r.first;
     int64_t strips = pxe_ceil_div(p->n, v->columns), chains = pxe_trsm_chains(v, p);
-    int64_t blocks = chains * pxe_ceil_div(r.count, v->rows);
+    int64_t tiles = chains * pxe_ceil_div(r.count, v->rows);
+    if (tiles > INT32_MAX)
+        return pxe_refuse(PTXELEM_REASON_GRID_TOO_LARGE, "b", tiles, INT32_MAX,
+                          "b has %lld tiles, but a launch holds %d", (long long)tiles, INT32_MAX);
     pxe_trsm_solve arguments = {
         .a = from_element(p->a, corner, corner),
         .b = from_element(p->d, corner, 0),
@@ -44,7 +47,7 @@ static ptxelem_status substitute(const solver *s, const pxe_trsm_variant *v, row
         .inner = p->inner,
         .by_inner = pxe_divisor_for(p->inner),
         .chains = (uint32_t)chains,
-        .by_chains = pxe_divisor_for(pxe_min(chains, INT32_MAX)),
+        .by_chains = pxe_divisor_for(chains),
     };
     if (is_upper) {
         arguments.a.row_stride *= -1;
@@ -56,7 +59,7 @@ static ptxelem_status substitute(const solver *s, const pxe_trsm_variant *v, row
     int64_t board_bytes = pxe_trsm_board_bytes(v, p, r.count);
     if (board_bytes) PXE_TRY(pxe_level2_take_board(s->sink, &arguments.board, board_bytes));
     s->sink->scratch_used = used;
-    return pxe_emit(s->sink, &(pxe_launch){v->kernel, &arguments, .grid = {(uint32_t)pxe_min(blocks, UINT32_MAX)},
+    return pxe_emit(s->sink, &(pxe_launch){v->kernel, &arguments, .grid = {(uint32_t)pxe_ceil_div(tiles, v->teams)},
                                            (uint32_t)(board_bytes ? v->chain_shared_bytes : v->shared_bytes)});
 }
 

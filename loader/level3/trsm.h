@@ -9,7 +9,8 @@
 typedef struct {
     const pxe_kernel *kernel;
     uint8_t dtype;
-    int32_t rows, columns; /* of a block's tile */
+    int32_t rows, columns; /* of a tile */
+    int32_t teams;         /* in a block, each with a tile */
     int32_t shared_bytes;
     int32_t chain_shared_bytes; /* when it solves more rows than a tile has, or 0 if it cannot */
     struct {

@@ -5,10 +5,10 @@
 #include "level3/trsm.h"
 
 /* For each multiprocessor in a clock: terms of a GEMM, and bytes of memory. */
-static const double GEMM_RATE = 105, MEMORY_RATE = 13;
+static const double GEMM_RATE = 100, MEMORY_RATE = 13;
 
-static const double GEMM_LAUNCH = 6000, BOARD_LAUNCH = 2600;
-static const double PASSING_SHARE = 0.4; /* of a lone block's time, what does not shrink with its rows */
+static const double LAUNCH = 2400, BOARD_LAUNCH = 1200, GEMM_LAUNCH = 8000;
+static const double PASSING_SHARE = 0.35; /* of a block's time, what does not shrink with its rows */
 
 enum {
     CUT_MULTIPLE = 128, /* whole tiles, of these kernels and of GEMM's */
@@ -47,12 +47,14 @@ static double launch_clocks(const search *s, const pxe_trsm_variant *v, int64_t 
 {
     double tiles = (double)pxe_ceil_div(rows, v->rows), chains = (double)pxe_trsm_chains(v, s->p);
     double multiprocessors = s->sink->device->multiprocessors;
-    if (rows <= v->rows)
-        return (PASSING_SHARE + (1 - PASSING_SHARE) * (double)rows / v->rows) *
-               (v->cost.lone + floor((chains - 1) / multiprocessors) * v->cost.busy);
+    if (rows <= v->rows) {
+        double each = ceil(chains / v->teams / multiprocessors);
+        return LAUNCH + (PASSING_SHARE + (1 - PASSING_SHARE) * (double)rows / v->rows) *
+                            fmax(v->cost.lone + (each - 1) * v->cost.busy / 2, each * v->cost.busy);
+    }
     double path = (tiles - 1) * v->cost.link;
     double work = chains * tiles * (v->cost.busy + (tiles - 1) / 2 * v->cost.square) / multiprocessors;
-    return BOARD_LAUNCH + v->cost.lone + hypot(path, work);
+    return LAUNCH + BOARD_LAUNCH + v->cost.lone + cbrt(path * path * path + work * work * work);
 }
 
 static double update_clocks(const search *s, int64_t rows)

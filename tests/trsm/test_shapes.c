@@ -17,7 +17,7 @@ static bool fits(int32_t shared_bytes)
 {
     ptxelem_device device;
     OK(ptxelem_device_facts(&device, 0));
-    return shared_bytes && shared_bytes <= device.shared_bytes_per_block;
+    return shared_bytes <= device.shared_bytes_per_block;
 }
 
 static void solve_chains(const pxe_trsm_variant *v)
@@ -50,9 +50,10 @@ TEST_LOOP(every_kernel_solves, pxe_trsm_variant_count)
         int64_t n = turn % 3 ? test_between(1, v->columns) : v->columns + 1;
         recipe r = for_variant(v, heights[turn / 4], n, turn % 5 == 4 ? EXTREME : DOMINANT);
         r.options.portable = turn & 1;
+        r.batch[0] = turn % 6 == 1 ? v->teams + 1 : 0;
         trial_run(&r);
     }
-    if (fits(v->chain_shared_bytes)) solve_chains(v);
+    if (v->chain_shared_bytes && fits(v->chain_shared_bytes)) solve_chains(v);
 }
 
 TEST_LOOP(gemms_join_the_parts, 24)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...dtypes import F32, F64
 from ...kernel import Family, Kernel, Unit
 from ...signature import DIVISOR, U32, U64, Field, Record, Signature, arguments
 from ..gemm.arguments import MATRIX
 from ..level2.arguments import SCALAR
+from ..level2.cell import Solver
 from ..level2.variants import BOARD_HEAD
-from .tiling import Cost, Tiling
+from .tiling import Cost, Lanes, Tiling
 
 SOLVE = Record(
     "pxe_trsm_solve",
@@ -30,42 +33,59 @@ SOLVE = Record(
     ),
 )
 
+# type, rows, columns, cost
+LANES = (
+    Lanes(F32, 8, 4, Cost(500, 230)),
+    Lanes(F32, 16, 4, Cost(800, 380)),
+    Lanes(F64, 8, 4, Cost(900, 450)),
+    Lanes(F64, 16, 4, Cost(1500, 750)),
+)
+
 # type, rows, lanes along the rows, columns of a thread, warps that solve, threads, resident blocks, cost
 TILINGS = (
-    Tiling(F32, 16, 4, 2, 1, 32, 32, Cost(2400, 300)),
-    Tiling(F32, 32, 8, 1, 2, 64, 16, Cost(2900, 450)),
-    Tiling(F32, 32, 4, 4, 1, 32, 16, Cost(4500, 800)),
-    Tiling(F32, 64, 16, 1, 4, 256, 4, Cost(3800, 1400, 3600, 900)),
-    Tiling(F32, 64, 8, 2, 4, 256, 3, Cost(4800, 2200, 5500, 1500)),
-    Tiling(F32, 128, 16, 1, 4, 512, 1, Cost(6000, 4000)),
-    Tiling(F32, 128, 8, 2, 4, 256, 2, Cost(8500, 6000)),
-    Tiling(F64, 16, 4, 2, 1, 32, 24, Cost(3000, 500)),
-    Tiling(F64, 32, 8, 1, 2, 64, 16, Cost(3700, 800)),
-    Tiling(F64, 32, 4, 2, 2, 64, 10, Cost(5000, 1600)),
-    Tiling(F64, 64, 16, 1, 4, 256, 3, Cost(5400, 2400, 5200, 1500)),
-    Tiling(F64, 64, 8, 2, 4, 256, 2, Cost(7000, 3800, 8000, 2600)),
-    Tiling(F64, 128, 16, 1, 4, 512, 1, Cost(9500, 9500)),
-    Tiling(F64, 128, 8, 2, 4, 256, 1, Cost(14000, 14000)),
+    Tiling(F32, 16, 4, 2, 1, 32, 32, Cost(1380, 260)),
+    Tiling(F32, 32, 8, 1, 2, 64, 16, Cost(1670, 450)),
+    Tiling(F32, 32, 4, 4, 1, 32, 16, Cost(4120, 820)),
+    Tiling(F32, 64, 16, 1, 4, 256, 4, Cost(2830, 1780, 3390, 1610)),
+    Tiling(F32, 64, 8, 2, 4, 256, 3, Cost(4550, 3730, 6360, 2940)),
+    Tiling(F32, 128, 16, 1, 4, 512, 1, Cost(2080, 6240)),
+    Tiling(F32, 128, 8, 2, 4, 256, 2, Cost(920, 9370)),
+    Tiling(F64, 16, 4, 2, 1, 32, 24, Cost(1700, 300)),
+    Tiling(F64, 32, 8, 1, 2, 64, 16, Cost(2200, 560)),
+    Tiling(F64, 32, 4, 2, 2, 64, 10, Cost(3330, 1160)),
+    Tiling(F64, 64, 16, 1, 4, 256, 3, Cost(4300, 2680, 5900, 2170)),
+    Tiling(F64, 64, 8, 2, 4, 256, 2, Cost(6200, 5560, 10400, 2240)),
+    Tiling(F64, 128, 16, 1, 4, 512, 1, Cost(4770, 8840)),
+    Tiling(F64, 128, 8, 2, 4, 256, 1, Cost(1690, 15270)),
 )
 
 
-def _kernel(tiling: Tiling) -> Kernel:
-    unused = () if tiling.chains else ("chains", "by_chains", "board")
-    board = f"every bit of the board is set, and its tiles start at byte {BOARD_HEAD}; without one, "
+def _kernel(tiling: Lanes | Tiling, template: str, launch: str, requires: str, unused: Sequence[str]) -> Kernel:
     return Kernel(
-        name=tiling.name,
+        name=f"trsm_{tiling.dtype}_{tiling.rows}x{tiling.columns}",
         formula="b = alpha*inverse(a)*b",
-        template="trsm/solve.ptx.j2",
+        template=f"trsm/{template}.ptx.j2",
         signature=Signature({f.name: arguments(SOLVE)[f.name] for f in SOLVE.fields if f.name not in unused}),
         threads=tiling.threads,
-        launch=f"a block solves {tiling.rows} rows of {tiling.columns} columns; dynamic shared memory is "
-        f"{tiling.square_at} bytes" + f", or {tiling.chain_bytes} with a board" * tiling.chains,
-        requires=board * tiling.chains + f"m is at most {tiling.rows}",
-        context={"tiling": tiling, "board_head": BOARD_HEAD},
-        large_shared=True,
+        launch=f"{launch} {tiling.rows} rows of {tiling.columns} columns",
+        requires=f"{requires}m is at most {tiling.rows}",
+        context={"tiling": tiling, "board_head": BOARD_HEAD, "safe_divisor": Solver(tiling.dtype).safe_divisor},
+        large_shared=isinstance(tiling, Tiling),
     )
 
 
+def _of_lanes(lanes: Lanes) -> Kernel:
+    return _kernel(lanes, "lanes", f"each of {lanes.teams} teams solves", "", ("by_chains", "board"))
+
+
+def _of_blocks(tiling: Tiling) -> Kernel:
+    launch = f"with {tiling.square_at} bytes of dynamic shared memory"
+    if not tiling.chains:
+        return _kernel(tiling, "solve", f"{launch}, a block solves", "", ("chains", "by_chains", "board"))
+    requires = f"every bit of the board is set, and its tiles start at byte {BOARD_HEAD}; without one, "
+    return _kernel(tiling, "solve", f"{launch}, or {tiling.chain_bytes} with a board, a block solves", requires, ())
+
+
 def family() -> Family:
-    unit = Unit("trsm", [_kernel(tiling) for tiling in TILINGS], "trsm.c.j2", {"tilings": TILINGS})
-    return Family("trsm", [unit], [SOLVE], {})
+    kernels = [*map(_of_lanes, LANES), *map(_of_blocks, TILINGS)]
+    return Family("trsm", [Unit("trsm", kernels, "trsm.c.j2", {})], [SOLVE], {})

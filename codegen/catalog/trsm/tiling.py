@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...dtypes import DType, Value
-from ..level2.cell import Solver
 from ..map.op import VECTOR_BYTES
 
 
@@ -14,10 +13,25 @@ from ..map.op import VECTOR_BYTES
 class Cost:
     """Estimates in clocks of an H100, for loader/level3/trsm_choose.c."""
 
-    lone: int  # a launch of one block
+    lone: int  # what one block adds to an empty launch
     busy: int  # the share of a full multiprocessor's time that a block takes
     link: int = 0  # from one tile of a chain being solved to the next; 0 for a kernel that makes no chains
     square: int = 0  # the share of a full multiprocessor's time that a square below the diagonal takes
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """A tile is one team's, with a lane for each row, and takes no shared memory."""
+
+    dtype: DType
+    rows: int
+    columns: int
+    cost: Cost
+    threads: int = 128
+
+    @property
+    def teams(self) -> int:
+        return self.threads // self.rows
 
 
 @dataclass(frozen=True)
@@ -39,10 +53,6 @@ class Tiling:
     def __post_init__(self) -> None:
         assert self.threads % self.rows == 0 and self.threads % self.columns == 0, "a copy takes whole lines at once"
         assert self.warp_columns <= 32, "division gives each column a lane"
-
-    @property
-    def name(self) -> str:
-        return f"trsm_{self.dtype}_{self.rows}x{self.columns}"
 
     @property
     def chains(self) -> bool:
@@ -100,7 +110,3 @@ class Tiling:
     @property
     def chain_bytes(self) -> int:
         return self.square_at + self.rows * self.pitch
-
-    @property
-    def safe_divisor(self) -> float:
-        return Solver(self.dtype).safe_divisor
