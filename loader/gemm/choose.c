@@ -237,7 +237,8 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
     } memory;
 
     const ptxelem_device *device = sink->device;
-    size_t budget = sink->scratch_budget > sink->scratch_used ? sink->scratch_budget - sink->scratch_used : 0;
+    size_t taken = (size_t)pxe_round_up((int64_t)sink->scratch_used, PXE_SCRATCH_ALIGNMENT);
+    size_t budget = sink->scratch_budget > taken ? sink->scratch_budget - taken : 0;
     question q = {
         *shape,
         {(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters, sink->options->portable}};

@@ -112,6 +112,9 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
     pxe_gemm_choice c;
     PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force));
     size_t used = sink->scratch_used;
+    /* All that the search allowed for is claimed, so that a workspace of the planned size leads to the same choice. */
+    if (c.scratch) pxe_scratch(sink, c.scratch);
+    sink->scratch_used = used;
     pxe_gemm_problem expanded;
     if (c.expands) {
         expanded = *p;

@@ -153,3 +153,19 @@ TEST(a_batch_may_have_many_axes)
     test_free(&x[0]);
     test_free(&x[1]);
 }
+
+TEST(the_preferred_workspace_is_enough_for_the_preferred_launches)
+{
+    test_tensor a = test_input(PTXELEM_BF16, 2, (int64_t[]){16, 65536}, NULL, 0);
+    test_tensor d = test_output(PTXELEM_BF16, 2, (int64_t[]){16, 16}, NULL, 0);
+    ptxelem_tensor b = ptxelem_transpose(&a.view, PTXELEM_TRANSPOSE);
+    ptxelem_plan pooled, given;
+    OK(ptxelem_gemm(&d.view, NULL, &a.view, &b, NULL, NULL, NULL, &(ptxelem_options){.plan_only = &pooled}));
+    ck_assert_uint_gt(pooled.preferred_workspace, 0);
+    ptxelem_options options = {.workspace = a.device, pooled.preferred_workspace, .plan_only = &given};
+    OK(ptxelem_gemm(&d.view, NULL, &a.view, &b, NULL, NULL, NULL, &options));
+    ck_assert_str_eq(given.launches[0].kernel, pooled.launches[0].kernel);
+    ck_assert_uint_eq(given.launches[0].grid[0], pooled.launches[0].grid[0]);
+    test_free(&a);
+    test_free(&d);
+}
