@@ -116,7 +116,8 @@ ptxelem_status trial_call(const trial *t, const ptxelem_options *options)
 static int16_t *entry_of(const trial *t, role x, int64_t entry, bool is_transposed)
 {
     const int64_t *shape = t->x[x].view.shape, size = shape[ROW] * shape[COLUMN];
-    int64_t own = entry / t->is.batch[1] % shape[OUTER] * shape[INNER] + entry % t->is.batch[1] % shape[INNER];
+    int64_t own =
+        (shape[OUTER] > 1 ? entry / t->is.batch[1] * shape[INNER] : 0) + (shape[INNER] > 1 ? entry % shape[INNER] : 0);
     int16_t *copy = calloc((size_t)size + 1, sizeof *copy);
     for (int64_t i = 0; i < size; i++)
         copy[is_transposed ? i % shape[COLUMN] * shape[ROW] + i / shape[COLUMN] : i] = t->values[x][own * size + i];

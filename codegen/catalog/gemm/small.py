@@ -79,7 +79,7 @@ _NARROW_FOR_TRIANGLES = (
     Team(F16, (8, 8, 8), 8, (1, 1), MMA, 80, width=2, structured="ab"),
     Team(F16, (16, 16, 16), 16, (1, 1), MMA, 80, width=4, structured="ab"),
     Team(F16, (32, 32, 32), 64, (2, 1), MMA, 80, width=2, structured="ab"),
-    Team(F16, (64, 16, 128), 256, (2, 1), MMA, 80, stages=3, structured="a"),
+    Team(F16, (64, 16, 128), 256, (2, 1), MMA, 128, stages=3, structured="a"),
 )
 
 TEAMS_FOR_TRIANGLES = (
@@ -90,20 +90,21 @@ TEAMS_FOR_TRIANGLES = (
     Team(F32, (16, 16, 16), 32, (8, 4), FMA, 80, structured="ab"),
     Team(F32, (32, 32, 32), 64, (8, 8), FMA, 96, width=4, structured="ab"),
     Team(F32, (32, 16, 128), 256, (8, 4), FMA, 128, stages=4, structured="a"),
-    Team(F32, (32, 16, 256), 256, (4, 4), FMA, 168, stages=4, structured="a"),
-    Team(F32, (32, 16, 256), 256, (4, 4), FMA, 168, stages=4, orders="x-", structured="a"),
     Team(F32, (64, 16, 64), 128, (8, 4), FMA, 168, stages=3, orders="x-", structured="a"),
     Team(F32, (64, 16, 64), 128, (8, 4), FMA, 168, stages=3, structured="a"),
-    Team(F32, (64, 64, 64), 256, (8, 8), FMA, 128, stages=4, is_gram=True),
-    Team(F32, (64, 64, 64), 128, (4, 8), FMA, 168, stages=4, is_gram=True, width=4),
-    Team(F32, (64, 64, 128), 256, (4, 8), FMA, 255, stages=4, is_gram=True),
+    Team(F32, (64, 64, 128), 256, (4, 4), FMA, 255, stages=4, orders="kk", is_gram=True),
+    Team(F32, (64, 64, 128), 256, (4, 4), FMA, 255, stages=4, orders="xx", is_gram=True),
+    Team(F32, (64, 64, 256), 256, (4, 4), FMA, 255, stages=3, orders="xx", is_gram=True),
+    Team(F32, (64, 64, 64), 128, (4, 4), FMA, 255, stages=6, orders="xx", is_gram=True),
     Team(F64, (4, 4, 4), 4, (2, 2), FMA, 72, structured="ab"),
     Team(F64, (8, 8, 8), 16, (1, 1), MMA, 72, width=2, structured="ab"),
     Team(F64, (16, 16, 16), 32, (1, 1), MMA, 96, structured="ab"),
-    Team(F64, (32, 16, 64), 256, (2, 1), MMA, 128, stages=4, structured="a"),
+    Team(F64, (16, 16, 64), 128, (1, 1), MMA, 128, stages=4, structured="a"),
     Team(F64, (32, 16, 128), 256, (1, 1), MMA, 168, stages=4, structured="a"),
+    Team(F64, (32, 16, 32), 64, (1, 1), MMA, 128, stages=3, structured="a"),
     Team(F64, (64, 16, 32), 128, (2, 1), MMA, 128, stages=3, structured="a"),
-    Team(F64, (64, 16, 64), 256, (2, 1), MMA, 128, stages=5, structured="a"),
+    Team(F64, (128, 16, 16), 128, (4, 1), MMA, 128, stages=4, structured="a"),
+    Team(F64, (128, 16, 32), 256, (8, 1), MMA, 128, stages=3, structured="a"),
     Team(F64, (64, 64, 32), 128, (1, 1), MMA, 255, stages=8, is_gram=True),
 )
 
@@ -114,10 +115,7 @@ def _variant(team: Team) -> Variant:
     teams = threads // team.threads
     shared_bytes = teams * team.shared_bytes
     return Variant(
-        label=f"small_{m}x{n}x{k}"
-        + f"x{team.stages}" * (team.stages > 1)
-        + "_gram" * team.is_gram
-        + "w" * (team.is_gram and team.width > 1),
+        label=f"small_{m}x{n}x{k}" + f"x{team.stages}" * (team.stages > 1) + "_gram" * team.is_gram,
         loop=Loop.SMALL,
         template="gemm/small/product.ptx.j2",
         a_type=team.dtype,

@@ -127,14 +127,19 @@ class Team:
     def pairs_lanes(self) -> bool:
         return self.stages > 1 and self.grid[1] >= 4 and (self.is_gram or bool(self.structured))
 
-    def multiplies(self, last_row: int, first_column: int) -> bool:
-        """Whether any of such a block of the tile is wanted."""
-        return first_column <= last_row or not self.is_gram
+    def multiplies(self, row: int, column: int) -> bool:
+        """Without tensor cores, whether any thread wants the sum that is so far on from its first."""
+        return not self.is_gram or column <= row + (self.grid[0] - 1) * self.run("a")
 
     @property
     def slices(self) -> int:
         workers = max(self.threads // WARP, 1) if self.uses_tensor_cores else self.threads
         return workers // (self.grid[0] * self.grid[1])
+
+    @property
+    def kept_slices(self) -> int:
+        """Those that meet in shared memory. For a large tile, the slices of a warp are added up first."""
+        return min(self.slices, self.threads // WARP) if self.is_gram else self.slices
 
     @property
     def share(self) -> tuple[int, int, int]:
@@ -195,7 +200,7 @@ class Team:
         m, n, _ = self.tile
         size = self.dtype.compute.size
         written_together = size * (8 if self.uses_tensor_cores else self.grid[1] * self.run("b"))
-        return Panel(0, self.slices * m, n, size, min(max(written_together, VECTOR), BANKS))
+        return Panel(0, self.kept_slices * m, n, size, min(max(written_together, VECTOR), BANKS))
 
     @property
     def stage_bytes(self) -> int:

@@ -115,15 +115,26 @@ TILINGS = (
     Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4),
 )
 
-# Those that also have a kernel for triangular and symmetric operands: type, m and n.
-STRUCTURED = {(F32, 128, 64), (F32, 64, 32), (F64, 128, 64), (F64, 64, 64), (F64, 32, 32)}
+# For triangular and symmetric operands. Tiles that differ in length are balanced only if most of them have to queue.
+STRUCTURED = (
+    Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3),
+    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4),
+    Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2),
+    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3),
+    Tiling(MmaCore(F64, 32, 16, 8), 2, 2, 32, 4, 2),
+    Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4),
+)
+
+
+def _in_every_order(tilings: tuple[Tiling, ...]) -> list[Tiling]:
+    orders = product(tilings, (True, False), (True, False))
+    return [replace(tiling, a_along_k=a_along_k, b_along_k=b_along_k) for tiling, a_along_k, b_along_k in orders]
 
 
 def variants() -> list[Variant]:
-    rows = []
-    for tiling, a_along_k, b_along_k in product(TILINGS, (True, False), (True, False)):
-        ordered = replace(tiling, a_along_k=a_along_k, b_along_k=b_along_k)
-        rows += [ordered.variant(is_grouped) for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]]
-        if (tiling.core.dtype, tiling.m, tiling.n) in STRUCTURED:
-            rows.append(replace(ordered.variant(is_grouped=False), structured="ab"))
-    return rows
+    plain = [
+        tiling.variant(is_grouped)
+        for tiling in _in_every_order(TILINGS)
+        for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]
+    ]
+    return plain + [replace(tiling.variant(False), structured="ab") for tiling in _in_every_order(STRUCTURED)]

@@ -68,7 +68,7 @@ def _expansion(dtype: DType) -> Kernel:
         formula="to = from, with the part that is not stored filled in",
         template="gemm/expand.ptx.j2",
         signature=Signature({field.name: given[field.name] for field in EXPANSION.fields}),
-        threads=THREADS,
+        threads=2 * THREADS,
         launch=f"a block takes {SQUARE} x {SQUARE} elements",
         requires=f"pitch is a multiple of {VECTOR_BYTES}",
         context={"dtype": dtype, "side": SQUARE, **ENUMS},
