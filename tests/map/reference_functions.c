@@ -82,9 +82,15 @@ FORMULA(gelu, damped(x, normal_distribution(x)))
 FORMULA(gelu_tanh, damped(x, logistic(gelu_tanh_argument(x, 1))))
 
 /* As in PyTorch, beta*x is rounded before it is used. */
+/* A product of doubles is not exact in long double, and would be rounded twice. */
+static real rounded_product(element e, real a, real b)
+{
+    return e.type == PTXELEM_F64 ? (double)a * (double)b : test_round(arithmetic(e), a * b);
+}
+
 static void softplus_formula(element e)
 {
-    real x = e.in[0], beta = e.in[1], z = test_round(arithmetic(e), beta * x);
+    real x = e.in[0], beta = e.in[1], z = rounded_product(e, beta, x);
     e.out[0] = z > e.in[2] ? x : (z > 0 ? x : 0) + log1pl(expl(-fabsl(z))) / beta;
     if (beta != 0) e.scale[0] = (e.type == PTXELEM_F64 ? DBL_MIN : FLT_MIN) / fabsl(beta);
 }
@@ -121,7 +127,7 @@ static void gelu_backward_formula(element e)
 
 static void softplus_backward_formula(element e)
 {
-    real z = test_round(arithmetic(e), e.in[2] * e.in[1]);
+    real z = rounded_product(e, e.in[2], e.in[1]);
     chain(e, z > e.in[3] ? 1 : logistic(z), 0);
 }
 
