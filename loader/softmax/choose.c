@@ -9,6 +9,8 @@ enum {
     CACHE_LINE = 128, /* and what is best */
     BUSY_BLOCKS = 1,  /* for each SM. With fewer, rows get larger teams. */
 
+    SHORT_BLOCKS = 4, /* for each SM, under which rows of a few elements for each lane of a warp stay in registers */
+
     /* Contiguous rows */
     THREAD_BYTES = 64,      /* a thread stages from this much to twice this much, if the row fits a block */
     PART_BYTES = 32 * 1024, /* a block stages this much of a longer row, or more if a cluster then holds it all */
@@ -149,11 +151,13 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 static bool choose_short(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
-    if (f->length > variant->slots || f->forced_members || f->least_parts > 1 || f->reduced->rank > 1) return false;
-    if (f->rows >= THREADS * f->busy_blocks) return false;
+    if (!variant->kernel || f->forced_members || f->least_parts > 1 || f->reduced->rank > 1) return false;
+    int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
+    if (members > WARP || f->rows * members >= THREADS * SHORT_BLOCKS * f->busy_blocks) return false;
     for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->reduced->operands[k].strides[0] != 1) return false;
-    *choice = (pxe_softmax_choice){variant, 1, .parts = 1};
+    members = grown_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
+    *choice = (pxe_softmax_choice){variant, members, .parts = 1};
     return true;
 }
 

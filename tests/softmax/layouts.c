@@ -47,6 +47,20 @@ TEST_LOOP(a_few_short_rows, 2 * CELLS)
     }
 }
 
+/* Few rows get a lane for each element, and many the fewest lanes that hold them. */
+TEST_LOOP(short_rows_in_teams_of_every_size, COUNT(some_cells))
+{
+    static const int64_t lengths[] = {5, 9, 16, 31, 33, 97, 128};
+    for (int n = 0; n < COUNT(lengths); n++) {
+        softmax_case c = case_of_cell(some_cells[_i]);
+        set_matrix(&c, n % 2 || n == 6 ? 3 : many_rows(256 / lengths[n]), lengths[n], 1);
+        c.offsets[n % 2] = n;
+        c.in_place = c.x_type == c.y_type && n == 4;
+        ptxelem_plan plan = check_case(&c);
+        if (c.x_type == c.y_type) expect_variant(&plan, "short");
+    }
+}
+
 TEST_LOOP(every_strategy, 2 * COUNT(some_cells))
 {
     static const int64_t shapes[][3] = {{3, 1, 1}, {5, 9, 1}, {2, 704, 1}, {2, 2311, 1}, {150, 8, 0}, {150, 3, 0}};
@@ -76,7 +90,7 @@ TEST_LOOP(many_short_rows, 3)
     static const struct {
         const char *variant;
         int64_t length, block_rows;
-    } shapes[] = {{"tiles", 2, 512}, {"tiles", 7, 256}, {"rows", 8, 256}, {"rows", 32, 128}, {"rows", 135, 32}};
+    } shapes[] = {{"tiles", 2, 1024}, {"tiles", 7, 512}, {"rows", 8, 512}, {"rows", 32, 128}, {"rows", 135, 32}};
     for (int s = 0; s < COUNT(shapes); s++) {
         if (_i > 0 && s % 2 != _i % 2) continue;
         softmax_case c = case_of_cell(some_cells[_i]);
@@ -105,7 +119,7 @@ TEST_LOOP(every_misalignment, COUNT(some_cells))
             softmax_case c = case_of_cell(some_cells[_i]);
             c.offsets[shifted] = offset;
             c.offsets[2] = offset / 2;
-            set_matrix(&c, 2, 101, 1);
+            set_matrix(&c, 2, 133, 1);
             ptxelem_plan plan = check_case(&c);
             expect_variant(&plan, "rows");
             set_matrix(&c, offset + 1, 3, 1);

@@ -90,10 +90,10 @@ class Skeletons:
             name=f"{cell.name}_short",
             formula=cell.op.formula,
             template=f"{self.folder}/short.ptx.j2",
-            signature=self.signature(cell, ("rows", "length"), rows="row_places"),
+            signature=self.signature(cell, ("team", "rows", "length"), rows="row_places"),
             threads=THREADS,
-            launch="a thread takes a row",
-            requires=f"rows are contiguous, with 1 to {slots} elements; at most 2^30 rows",
+            launch="a team takes a row",
+            requires=f"rows are contiguous; a team is within a warp, with at most {slots} elements for each member",
             context={"cell": cell, "slots": slots},
             macros=self.macros(cell.op),
         )

@@ -13,7 +13,7 @@ from .op import Cell, Op
 from .skeletons import LADDER_BYTES, THREADS, TILE_SLACK, Skeletons, Variant, usual_slots
 
 MAX_COLUMNS = 4  # each has a state of its own, so more would take too many registers
-SHORT_SLOTS = 4  # a longer row is quicker when threads share it
+SHORT_SLOTS = 4  # for each of up to a warp's lanes
 
 
 def _macros(op: Op) -> Mapping[str, tuple[str, str]]:
