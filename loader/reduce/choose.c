@@ -17,6 +17,7 @@ enum {
     FEWEST_STAGED = 512,     /* results */
     NARROW_BYTES = 64,       /* a shorter run or line is widened by deferring, if the problem is large */
     SHORTEST_DEFERRED = 64,  /* elements left for each partial state */
+    LONGEST_LED = 8,         /* elements for each result, up to which stores decide the order of results */
     TINY_WAVES = 2,          /* of threads, within which gathering beats skewed vectors */
     TINY_BYTES = 1 << 10,    /* of x for each multiprocessor, under which runs with edges may be gathered */
     SMALL_BYTES = 16 << 10,  /* and under which nothing is deferred */
@@ -153,7 +154,8 @@ static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task 
     int64_t line_bytes = kept_stride(task, 0) == 1 ? task->kept.extents[0] * size : 0;
     bool has_vectors = (run_bytes >= SHORTEST_RUN_BYTES && run_bytes % VECTOR_BYTES == 0) ||
                        (line_bytes >= NARROW_BYTES && deal->steps > 1);
-    bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors;
+    bool is_led = task->kept.rank > 1 && kept_stride(task, 0) > kept_stride(task, 1);
+    bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors && !is_led;
     if ((may_stage && try_staged(deal, sink, task)) || try_rows(deal, sink, task) || try_columns(deal, sink, task))
         return;
 
@@ -178,6 +180,22 @@ pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int
         deferral = (pxe_deferral){last, task->reduced.extents[last]};
     bool pays = pxe_layout_count(&task->reduced) / deferral.count >= SHORTEST_DEFERRED;
     return pays && deferral.count < most_partials ? deferral : none;
+}
+
+pxe_lead pxe_choose_lead(const pxe_task *task)
+{
+    const pxe_layout *kept = &task->kept;
+    const pxe_strides *y = &kept->operands[kept->operands[PXE_Y0].size ? PXE_Y0 : PXE_Y1];
+    pxe_lead lead = {0, 1};
+    if (pxe_layout_count(&task->reduced) > LONGEST_LED || llabs(y->strides[0]) * y->size < SECTOR_BYTES) return lead;
+    while (lead.axis < kept->rank && llabs(y->strides[lead.axis]) != 1) lead.axis++;
+    if (lead.axis == kept->rank || kept->rank == PTXELEM_MAX_RANK) return lead;
+
+    /* A longer lead would scatter the loads of a whole warp. */
+    int64_t extent = kept->extents[lead.axis], sector = SECTOR_BYTES / y->size;
+    for (lead.count = pxe_min(sector, extent); lead.count < 2 * sector; lead.count++)
+        if (extent % lead.count == 0) return lead;
+    return (pxe_lead){0, 1};
 }
 
 /* ---- The shape of a block ---- */

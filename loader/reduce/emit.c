@@ -42,6 +42,19 @@ static void follow_x(pxe_layout *layout)
     for (int axis = 0; axis < layout->rank; axis++) copy_axis(layout, axis, &sorted, (axis + broadcast) % layout->rank);
 }
 
+static void put_first(pxe_layout *layout, pxe_lead lead)
+{
+    if (lead.count == 1) return;
+    pxe_layout rest = *layout;
+    copy_axis(layout, 0, &rest, lead.axis);
+    layout->extents[0] = lead.count;
+    layout->rank = 1;
+    rest.extents[lead.axis] /= lead.count;
+    for (int k = 0; k < rest.operand_count; k++) rest.operands[k].strides[lead.axis] *= lead.count;
+    for (int axis = 0; axis < rest.rank; axis++)
+        if (rest.extents[axis] > 1) copy_axis(layout, layout->rank++, &rest, axis);
+}
+
 /* Starts the task `index` indices further along a reduced axis. Y1 must be counting positions. */
 static void skip(pxe_task *task, int axis, int64_t index)
 {
@@ -178,6 +191,7 @@ static ptxelem_status emit_results(const pxe_layout *kept, void *context)
     int64_t results = pxe_layout_count(kept), length = e->problem->length;
     size_t scratch_before = sink->scratch_used;
     e->task.kept = *kept;
+    if (length > 0) put_first(&e->task.kept, pxe_choose_lead(&e->task));
     e->partials = pxe_scratch(sink, 0);
     e->slot_bytes = results * e->task.cell->partial_bytes;
     e->slots = 0;

@@ -50,6 +50,15 @@ typedef struct {
 
 pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials);
 
+/* With few elements to each result, stores that each cover a part of a sector cost more than loads that do. Then the
+ * fastest indices of the outputs come first, and x's order follows. */
+typedef struct {
+    int axis;      /* of the kept layout */
+    int64_t count; /* a divisor of its extent; 1 for none */
+} pxe_lead;
+
+pxe_lead pxe_choose_lead(const pxe_task *task);
+
 /* Whether each run or line that the task's axes lead to starts at a multiple of `bytes`. */
 bool pxe_task_is_aligned(const pxe_task *task, int kept_from, int reduced_from, int64_t bytes);
 

@@ -135,6 +135,18 @@ TEST_LOOP(short_results_in_another_order, COUNT(probes))
 }
 END_TEST
 
+/* The outputs' fastest axis is x's slowest or lies within a stretch, and is taken whole, not at all, or in parts. */
+TEST_LOOP(short_results_follow_the_outputs, COUNT(probes))
+{
+    static const int64_t extents[] = {3, 37, 96};
+    for (int i = 0; i < COUNT(extents); i++) {
+        int64_t n = extents[i];
+        run_layout(NULL, probes[_i], (layout){"kkr", .shape = {21, n, 3}, {1, 21, 21 * n}});
+        run_layout(NULL, probes[_i], (layout){"kkkr", .shape = {30, 6, n, 2}, {12 * n, 1, 6, 6 * n}});
+    }
+}
+END_TEST
+
 /* Deferring starts at a size that grows with the GPU, so only a few types are tried. */
 TEST_LOOP(deferred_indices, 2)
 {
