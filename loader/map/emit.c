@@ -7,6 +7,7 @@
 enum {
     SHORTEST_LINE = 2,    /* vectors. An output's rows of at least this are lines, even if they have ragged ends. */
     SMALL_PER_SM = 768,   /* elements, up to which a thread takes one: the launch is then over before vectors pay */
+    FEW_PER_SM = 5120,    /* up to which it takes a few, rather than have some threads work through ragged edges */
     SPARSE_BYTES = 16,    /* between an output's elements, from which one is traffic enough for a thread */
     SPARSE_PER_SM = 8192, /* such elements, from which a thread's several streams cost more than its fixed work */
 };
@@ -32,21 +33,23 @@ static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, 
 }
 
 /* Without vectors, neighbouring threads take neighbouring elements, so that a warp's access touches the fewest sectors.
- */
+ * A thread takes them as `singles`, or if that is 0 as the lanes of a vector. */
 static ptxelem_status emit_spaced(pxe_sink *sink, const pxe_map_problem *problem, pxe_map_strided *arguments,
-                                  bool takes_one)
+                                  int64_t singles)
 {
     const pxe_kernel *kernel = problem->row->strided;
     for (pxe_map_walk *walk = arguments->walks; walk < arguments->walks + problem->op->argument_count; walk++)
         walk->wide_limit = walk->dense_vectors = walk->broadcasts = 0;
-    int64_t threads = pxe_ceil_div(arguments->count, takes_one ? 1 : problem->row->lanes);
-    arguments->spacing = takes_one ? 0 : (uint32_t)pxe_round_up(threads, kernel->threads);
-    arguments->lines = (pxe_map_lines){.length = arguments->count};
+    int64_t threads =
+        pxe_round_up(pxe_ceil_div(arguments->count, singles ? singles : problem->row->lanes), kernel->threads);
+    arguments->spacing = singles ? 0 : (uint32_t)threads;
+    arguments->lines =
+        (pxe_map_lines){.length = singles ? (uint32_t)pxe_min(threads, arguments->count) : arguments->count};
     return emit_threads(sink, kernel, arguments, threads);
 }
 
 static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
-                                   pxe_map_strided *arguments, bool is_small)
+                                   pxe_map_strided *arguments, int64_t singles)
 {
     static const pxe_axis_order in_order = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
     int lanes = problem->row->lanes;
@@ -57,11 +60,11 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
     bool is_sparse = output->step * piece->operands[problem->leader].size >= SPARSE_BYTES && output->step != 1 &&
                      arguments->count >= (int64_t)SPARSE_PER_SM * sink->device->multiprocessors;
-    if (is_small || output->step != 1) return emit_spaced(sink, problem, arguments, is_small || is_sparse);
+    if (singles || output->step != 1) return emit_spaced(sink, problem, arguments, is_sparse ? 1 : singles);
     int64_t length = pxe_min(output->row, arguments->count), head_mask = lanes - 1;
     bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
     if (output->row < (uint32_t)(SHORTEST_LINE * lanes) && (has_heads || length % lanes))
-        return emit_spaced(sink, problem, arguments, false);
+        return emit_spaced(sink, problem, arguments, 0);
 
     int64_t slots = pxe_ceil_div(length + (has_heads ? head_mask : 0), lanes);
     arguments->spacing = 1;
@@ -69,11 +72,21 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     return emit_threads(sink, problem->row->strided, arguments, arguments->count / length * slots);
 }
 
-static bool takes_one_element(const pxe_sink *sink, int64_t count)
+/* The vectors at the ends of the first output are not whole. */
+static bool is_ragged(const pxe_map_problem *problem, const pxe_layout *piece)
 {
-    if (sink->options->strategy == PTXELEM_STRATEGY_THREAD) return true;
-    if (sink->options->strategy == PTXELEM_STRATEGY_BLOCK) return false;
-    return count <= (int64_t)SMALL_PER_SM * sink->device->multiprocessors;
+    const pxe_strides *y = &piece->operands[problem->leader];
+    return ((int64_t)(y->address / (uintptr_t)y->size) | pxe_layout_count(piece)) & (problem->row->lanes - 1);
+}
+
+/* The single elements for each thread of a small problem, and otherwise 0. */
+static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece)
+{
+    int64_t count = pxe_layout_count(piece), multiprocessors = sink->device->multiprocessors;
+    if (sink->options->strategy == PTXELEM_STRATEGY_BLOCK) return 0;
+    if (sink->options->strategy == PTXELEM_STRATEGY_THREAD || count <= SMALL_PER_SM * multiprocessors) return 1;
+    bool takes_few = problem->row->lanes >= PXE_MAP_FEW && count <= FEW_PER_SM * multiprocessors;
+    return takes_few && is_ragged(problem, piece) ? PXE_MAP_FEW : 0;
 }
 
 static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
@@ -87,9 +100,9 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
 
     memset(arguments.walks, 0, (size_t)piece->operand_count * sizeof arguments.walks[0]);
     pxe_tiling tiling;
-    bool is_small = takes_one_element(sink, arguments.count);
-    if (is_small || !pxe_map_find_tiling(&tiling, problem, piece))
-        return emit_strided(sink, problem, piece, &arguments, is_small);
+    int64_t singles = singles_for(sink, problem, piece);
+    if (singles == 1 || !pxe_map_find_tiling(&tiling, problem, piece))
+        return emit_strided(sink, problem, piece, &arguments, singles);
     pxe_launch launch = pxe_map_tiled_launch(sink, problem, piece, &tiling, &arguments);
     return pxe_emit(sink, &launch);
 }

@@ -64,3 +64,20 @@ TEST_LOOP(every_kernel, map_op_count)
         check_row(op, row, true);
     }
 }
+
+/* A thread that takes several single elements keeps the values that they share. The size grows with the GPU, which
+ * therefore tries only the first choice of types. */
+TEST_LOOP(every_kernel_with_a_few_single_elements, map_op_count)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    const pxe_map_op *op = map_ops[_i];
+    for (const pxe_map_row *row = op->rows; row < op->rows + (test_on_gpu() ? 1 : op->row_count); row++) {
+        problem p = plain_problem(op, row, 1, (int64_t[]){device.multiprocessors * 768L + 1});
+        p.strategy = PTXELEM_STRATEGY_AUTO;
+        misalign(&p);
+        p.operands[0].offset = 1;
+        if (op->arguments[op->argument_count - 1].role != PXE_MAP_OUTPUT) vary_form(&p, op->argument_count - 1);
+        check_problem(&p);
+    }
+}

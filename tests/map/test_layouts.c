@@ -47,6 +47,21 @@ TEST(misaligned_f16_operands_of_1001_elements)
     }
 }
 
+/* The last of them is past the end for some threads. */
+TEST_LOOP(small_problems_take_a_few_single_elements, 3)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    for (int64_t turn = 0; turn < 3; turn++) {
+        problem p = where_problem(_i, 2, (int64_t[]){device.multiprocessors, 769 + 1000 * turn}, "strided");
+        p.strategy = PTXELEM_STRATEGY_AUTO;
+        p.operands[0].offset = 1;
+        p.operands[1].strides[0] = 0;
+        p.operands[3].form = (form[]){AS_TENSOR, AS_ELEMENT, AS_OUTPUT_ITSELF}[turn];
+        check_problem(&p);
+    }
+}
+
 TEST_LOOP(broadcasts_with_rows_around_a_vector, COUNT(widths))
 {
     int64_t lanes = lanes_of(_i);
@@ -87,6 +102,21 @@ TEST_LOOP(transposes_around_the_tile_sizes, COUNT(widths))
             p.operands[0].strides[0] += i % 4 == 1 ? 3 : 0;
             for (int k = 0; k < 4; k++) p.operands[k].offset = k + 1;
         }
+        check_problem(&p);
+    }
+}
+
+/* The vectors at a line's ends reach into the gaps of the sliced input, and at its first and last out of its span. */
+TEST_LOOP(a_sliced_input_beside_a_transposed_one, COUNT(widths))
+{
+    int64_t lanes = lanes_of(_i);
+    for (int64_t turn = 0; turn < 4; turn++) {
+        problem p = where_problem(_i, 3, (int64_t[]){2, 19, 40 * lanes - 1}, "tiled");
+        store_in_order(&p, 2, (int[]){0, 2, 1});
+        p.operands[3].strides[1] = (40 * lanes + turn) * (turn % 2 ? -1 : 1);
+        p.operands[3].strides[0] = 19 * (40 * lanes + 5);
+        p.operands[0].offset = turn;
+        p.operands[3].offset = turn / 2;
         check_problem(&p);
     }
 }

@@ -7,6 +7,7 @@ from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U32, U64, Array, Fie
 MAX_OPERANDS = 16
 MAX_TERMS = 15  # one for each axis after the first
 AHEAD_BYTES = 1024  # how far ahead a broadcast input is prefetched
+FEW = 4  # single elements that a thread of a small problem may take, if a vector has as many
 MAX_LIST_ITEMS = 256  # in one launch
 
 
@@ -55,7 +56,7 @@ WALK = Record(
 LINES = Record(
     "pxe_map_lines",
     (
-        Field("length", U32, "indices in a line: one row of the first output, or all of it"),
+        Field("length", U32, "indices in a line: one row of the first output, all of it, or one for each thread"),
         Field("slots", U32, "threads for a line, or for a tile's part of it"),
         Field("by_slots", DIVISOR),
         Field("head_mask", U32, "lanes - 1 if lines are contiguous, to align their vectors; otherwise 0"),
@@ -96,9 +97,7 @@ STRIDED = Record(
         _SOURCES,
         Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
         Field("lines", LINES, "how threads are dealt out"),
-        Field(
-            "spacing", U32, "between a thread's indices: 1 for a vector, the grid's threads for none, 0 for one element"
-        ),
+        Field("spacing", U32, "between a thread's indices: 1 for a vector, the grid's threads for none, 0 for a line"),
         Field("tiles", TILES, "how blocks are dealt out"),
         Field("stages", Array(U32, MAX_OPERANDS), "where in shared memory it is staged"),
     ),

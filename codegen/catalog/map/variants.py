@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import MAX_PARAMETER_BYTES, U32, U64, Place, Signature, arguments, round_up
-from .arguments import AHEAD_BYTES, FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
+from .arguments import AHEAD_BYTES, FEW, FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
 from .op import Cell, Op, Types
 
 THREADS = 256
@@ -26,7 +26,7 @@ def _kernel(op: Op, cell: Cell, variant: str, parameters: dict[str, Place], laun
         launch=launch,
         requires=requires,
         large_shared=variant == "tiled",
-        context={"cell": cell, "walks": walks, "most_items": MAX_LIST_ITEMS},
+        context={"cell": cell, "walks": walks, "most_items": MAX_LIST_ITEMS, "few": FEW},
         macros={"formula": (f"map/ops/{op.macros}.ptx.j2", op.name)},
     )
 
@@ -117,5 +117,5 @@ def _unit(op: Op) -> Unit:
 def family(ops: Sequence[Op]) -> Family:
     constants = {f"PXE_MAP_{mode.name}": mode.value for mode in Mode}
     constants |= {"PXE_MAP_MAX_OPERANDS": MAX_OPERANDS, "PXE_MAP_MAX_LIST_ITEMS": MAX_LIST_ITEMS}
-    constants["PXE_MAP_AHEAD_BYTES"] = AHEAD_BYTES
+    constants |= {"PXE_MAP_AHEAD_BYTES": AHEAD_BYTES, "PXE_MAP_FEW": FEW}
     return Family("map", [_unit(op) for op in ops], [FLAT, STRIDED, LIST], constants)
