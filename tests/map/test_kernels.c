@@ -66,13 +66,13 @@ TEST_LOOP(every_kernel, map_op_count)
 }
 
 /* A thread that takes several single elements keeps the values that they share. The size grows with the GPU, which
- * therefore tries only the first choice of types. */
-TEST_LOOP(every_kernel_with_a_few_single_elements, map_op_count)
+ * therefore tries only the first few operations. */
+TEST_LOOP(every_kernel_with_a_few_single_elements, test_on_gpu() ? 2 : map_op_count)
 {
     ptxelem_device device;
     OK(ptxelem_device_facts(&device, 0));
     const pxe_map_op *op = map_ops[_i];
-    for (const pxe_map_row *row = op->rows; row < op->rows + (test_on_gpu() ? 1 : op->row_count); row++) {
+    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
         problem p = plain_problem(op, row, 1, (int64_t[]){device.multiprocessors * 768L + 1});
         p.strategy = PTXELEM_STRATEGY_AUTO;
         misalign(&p);
