@@ -59,9 +59,10 @@ class Tiling:
     def shared_bytes(self) -> int:
         return self.stages * self.stage_bytes
 
-    def on(self, target: Target) -> Tiling:
-        """A slice of f64 is as deep as one instruction: a deeper one would only take registers."""
-        is_shallow = self.core.dtype == F64 and not target.has_wide_f64_mma
+    def on(self, target: Target, is_structured: bool) -> Tiling:
+        """A deep slice of f64 takes more registers, so it needs a deep instruction and the room."""
+        has_room = not (is_structured and self.core.is_large)
+        is_shallow = self.core.dtype == F64 and not (target.has_wide_f64_mma and has_room)
         return replace(self, core=replace(self.core, depth=4)) if is_shallow else self
 
     def variant(self, is_grouped: bool) -> Variant:
