@@ -135,7 +135,7 @@ static ptxelem_status emit_cast(pxe_sink *sink, const ptxelem_tensor *gradient, 
     pxe_operand operands[PXE_MAP_MAX_OPERANDS] = {{.tensor = gradient}, {.tensor = sums}};
     pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
     pxe_map_problem cast = {.op = &pxe_map_cast, .operands = operands, .sources = sources};
-    PXE_TRY(pxe_map_check(&cast, sink->options));
+    PXE_TRY(pxe_map_check_step(&cast, sink->options));
     return pxe_map_emit(sink, &cast);
 }
 

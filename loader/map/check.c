@@ -118,10 +118,16 @@ static ptxelem_status describe(const pxe_map_problem *problem, int k)
     return PTXELEM_OK;
 }
 
+static ptxelem_status describe_all(const pxe_map_problem *problem)
+{
+    for (int k = 0; k < problem->op->argument_count; k++) PXE_TRY(describe(problem, k));
+    return PTXELEM_OK;
+}
+
 ptxelem_status pxe_map_describe(const pxe_map_problem *problem)
 {
     int count = problem->op->argument_count;
-    for (int k = 0; k < count; k++) PXE_TRY(describe(problem, k));
+    PXE_TRY(describe_all(problem));
     for (int output = 0; output < count && problem->operands[output].written; output++)
         for (int k = output + 1; k < count; k++)
             PXE_TRY(pxe_check_apart_or_same(&problem->operands[output], &problem->operands[k]));
@@ -133,4 +139,11 @@ ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *op
     PXE_TRY(check_operands(problem, options));
     PXE_TRY(find_row(problem));
     return pxe_map_describe(problem);
+}
+
+ptxelem_status pxe_map_check_step(pxe_map_problem *problem, const ptxelem_options *options)
+{
+    PXE_TRY(check_operands(problem, options));
+    PXE_TRY(find_row(problem));
+    return describe_all(problem);
 }

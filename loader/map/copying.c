@@ -8,6 +8,6 @@ ptxelem_status pxe_map_emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const
     pxe_operand operands[PXE_MAP_MAX_OPERANDS] = {{.tensor = to}, {.tensor = from}};
     pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
     pxe_map_problem copy = {.op = &pxe_map_copy, .operands = operands, .sources = sources};
-    PXE_TRY(pxe_map_check(&copy, sink->options));
+    PXE_TRY(pxe_map_check_step(&copy, sink->options));
     return pxe_map_emit(sink, &copy);
 }

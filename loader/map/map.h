@@ -58,7 +58,10 @@ typedef struct {
 /* Needs `op`, `sources` and each operand's tensor, and fills in the rest. */
 ptxelem_status pxe_map_check(pxe_map_problem *problem, const ptxelem_options *options);
 
-/* The end of that: types, shapes, overlap and the sources, once there are checked operands, a row and a leader. */
+/* The same for a step of another operation, without looking for overlap: a dry pass's scratch has a made-up address. */
+ptxelem_status pxe_map_check_step(pxe_map_problem *problem, const ptxelem_options *options);
+
+/* The end of the first: types, shapes, overlap and the sources, once there are checked operands, a row and a leader. */
 ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
 
 /* The body of a pxe_map_problem that is not empty. */
