@@ -157,9 +157,17 @@ uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes)
     return p->scratch + start;
 }
 
+static bool lacks_addresses(const pxe_job *job)
+{
+    for (const pxe_operand *x = job->operands; x < job->operands + job->operand_count; x++)
+        if (x->tensor && x->tensor->kind == PTXELEM_MEMORY && x->count && !x->tensor->data) return true;
+    return false;
+}
+
 static ptxelem_status dry_pass(pass *p, const pxe_job *job, size_t scratch_budget, ptxelem_plan *plan)
 {
     p->sink = (pxe_sink){.device = &p->context->device, .options = job->options, .scratch_budget = scratch_budget};
+    p->sink.lacks_addresses = job->options->plan_only && lacks_addresses(job);
     p->live = false;
     p->scratch = PXE_SCRATCH_ALIGNMENT;
     p->scratch_needed = 0;

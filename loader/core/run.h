@@ -19,6 +19,7 @@ typedef struct {
     ptxelem_strategy strategy;      /* set by the body, for the plan */
     ptxelem_math math;              /* likewise */
     bool only_loads;                /* set by the body while it emits what it would at another alignment */
+    bool lacks_addresses;           /* this is a plan, and some operand has no data */
 } pxe_sink;
 
 typedef struct {

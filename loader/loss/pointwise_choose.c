@@ -1,6 +1,7 @@
 /* Choosing between the flat and the tiled kernel of a pointwise loss, and shaping the launch. */
 #include <string.h>
 
+#include "core/alignments.h"
 #include "loss/pointwise.h"
 #include "map/passes.h"
 #include "map/tiles.h"
@@ -91,26 +92,10 @@ static pxe_launch tiled_launch(const pxe_loss_pieces *pieces, const pxe_layout *
     return launch;
 }
 
-/* A plan without addresses loads and sizes for a misaligned leader too, which takes the most blocks. */
-static ptxelem_status allow_for_misalignment(const pxe_loss_pieces *pieces, const pxe_layout *piece)
-{
-    const pxe_map_problem *map = &pieces->problem->map;
-    pxe_layout shifted = *piece;
-    shifted.operands[map->leader].address += (uintptr_t)shifted.operands[map->leader].size;
-    pxe_loss_pointwise_arguments arguments;
-    pxe_map_place_sources(&arguments.map, map, &shifted);
-    pxe_launch launch = tiled_launch(pieces, &shifted, &arguments);
-    PXE_TRY(pxe_preload(pieces->sink, launch.kernel));
-    if (!pieces->problem->total || launch.grid[0] == 1) return PTXELEM_OK;
-    return pxe_loss_allow_for_finish(pieces->sink, map->row->accumulator, launch.grid[0]);
-}
-
-static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+static ptxelem_status emit_placed(const pxe_layout *piece, void *context)
 {
     pxe_loss_pieces *pieces = context;
     const pxe_loss_problem *problem = pieces->problem;
-    if (!pxe_has_address(&problem->map.operands[problem->map.leader])) PXE_TRY(allow_for_misalignment(pieces, piece));
-
     pxe_loss_pointwise_arguments arguments;
     pxe_map_place_sources(&arguments.map, &problem->map, piece);
     pxe_launch launch = {NULL};
@@ -121,6 +106,11 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     if (!launch.kernel || (is_split && is_small(pieces, arguments.map.count, false)))
         launch = tiled_launch(pieces, piece, &arguments);
     return pxe_loss_emit_summed(pieces, &launch, &arguments);
+}
+
+static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+{
+    return pxe_visit_at_any_alignment(((pxe_loss_pieces *)context)->sink, piece, NULL, emit_placed, context);
 }
 
 /* The sum may overwrite an input of one element, so the last pass makes it. */

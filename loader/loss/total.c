@@ -51,12 +51,3 @@ ptxelem_status pxe_loss_finish(pxe_sink *sink, pxe_loss_destination to, ptxelem_
     return emit(sink, accumulator,
                 &(pxe_loss_sums){to, {terms.address, terms.count}, {divisors.address, divisors.count}}, 1);
 }
-
-ptxelem_status pxe_loss_allow_for_finish(pxe_sink *sink, ptxelem_dtype accumulator, int64_t count)
-{
-    size_t scratch_used = sink->scratch_used;
-    while (pxe_loss_take_partials(sink, accumulator, count).count > MOST_FOR_ONE_BLOCK)
-        count = pxe_ceil_div(count, PXE_LOSS_FINISH_BATCH);
-    sink->scratch_used = scratch_used;
-    return preload(sink, accumulator);
-}

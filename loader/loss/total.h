@@ -25,9 +25,6 @@ static inline pxe_loss_destination pxe_loss_destination_at(uintptr_t address, in
 ptxelem_status pxe_loss_finish(pxe_sink *sink, pxe_loss_destination to, ptxelem_dtype accumulator,
                                pxe_loss_partials terms, pxe_loss_partials divisors);
 
-/* For a plan: loads and sizes what taking and finishing that many partials would, and emits nothing. */
-ptxelem_status pxe_loss_allow_for_finish(pxe_sink *sink, ptxelem_dtype accumulator, int64_t count);
-
 typedef struct {
     const pxe_kernel *many, *few; /* the second is one warp, which needs no barrier */
 } pxe_loss_finisher;

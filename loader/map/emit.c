@@ -1,6 +1,7 @@
 /* Choosing among the flat, strided and tiled kernels. */
 #include <string.h>
 
+#include "core/alignments.h"
 #include "map/passes.h"
 #include "map/tiles.h"
 
@@ -89,7 +90,7 @@ static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem,
     return takes_few && is_ragged(problem, piece) ? PXE_MAP_FEW : 0;
 }
 
-static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+static ptxelem_status emit_placed(const pxe_layout *piece, void *context)
 {
     pxe_sink *sink = ((emitter *)context)->sink;
     const pxe_map_problem *problem = ((emitter *)context)->problem;
@@ -105,6 +106,11 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
         return emit_strided(sink, problem, piece, &arguments, singles);
     pxe_launch launch = pxe_map_tiled_launch(sink, problem, piece, &tiling, &arguments);
     return pxe_emit(sink, &launch);
+}
+
+static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
+{
+    return pxe_visit_at_any_alignment(((emitter *)context)->sink, piece, NULL, emit_placed, context);
 }
 
 static ptxelem_status emit_pass(const pxe_map_problem *pass, const pxe_layout *layout, bool is_last, void *sink)

@@ -1,4 +1,5 @@
 /* Turning a reduction into tasks: one that delivers the results, or several that leave partial states and a merge. */
+#include "core/alignments.h"
 #include "reduce/task.h"
 #include "tensor/invalid.h"
 
@@ -84,13 +85,6 @@ static void defer(pxe_task *task, pxe_deferral deferral)
 static ptxelem_status emit_task(const emitter *e, const pxe_task *task, const pxe_deal *deal,
                                 const pxe_reduce_delivery *delivery)
 {
-    /* A plan without addresses stands for every alignment. */
-    if (e->sink->options->plan_only && !e->problem->x->data) {
-        PXE_TRY(pxe_preload(e->sink, task->cell->merge.kernel));
-        if (pxe_task_is_paired(task)) PXE_TRY(pxe_preload(e->sink, task->cell->gather.kernel));
-        if (deal->variant == &task->cell->columns && task->cell->skewed.kernel)
-            PXE_TRY(pxe_preload(e->sink, task->cell->skewed.kernel));
-    }
     return pxe_emit_task(e->sink, task, deal, delivery, &e->problem->constants);
 }
 
@@ -184,7 +178,7 @@ static int64_t scratch_room(const pxe_sink *sink)
     return pxe_max((int64_t)budget - (int64_t)sink->scratch_used, 0);
 }
 
-static ptxelem_status emit_results(const pxe_layout *kept, void *context)
+static ptxelem_status emit_placed(const pxe_layout *kept, void *context)
 {
     emitter *e = context;
     pxe_sink *sink = e->sink;
@@ -215,6 +209,11 @@ static ptxelem_status emit_results(const pxe_layout *kept, void *context)
     pxe_scratch(sink, (size_t)(e->slots * e->slot_bytes));
     sink->scratch_used = scratch_before;
     return emit_merge(e);
+}
+
+static ptxelem_status emit_results(const pxe_layout *kept, void *context)
+{
+    return pxe_visit_at_any_alignment(((emitter *)context)->sink, kept, NULL, emit_placed, context);
 }
 
 static void lay_out(pxe_layout *kept, pxe_layout *reduced, const pxe_reduce_problem *problem)

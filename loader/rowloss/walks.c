@@ -1,4 +1,5 @@
 /* The losses that run on the kernels of softmax, which also chooses among those. */
+#include "core/alignments.h"
 #include "map/map.h"
 #include "rowloss/emit.h"
 #include "softmax/choose.h"
@@ -19,7 +20,7 @@ static bool has_room(const pxe_rowloss_emitter *e, const pxe_softmax_choice *cho
     return (size_t)taken + pxe_softmax_scratch_bytes(cell, rows, choice->parts) <= e->sink->scratch_budget;
 }
 
-static ptxelem_status emit_piece(const pxe_layout *rows, void *context)
+static ptxelem_status emit_placed(const pxe_layout *rows, void *context)
 {
     pxe_rowloss_emitter *e = context;
     pxe_sink *sink = e->sink;
@@ -35,6 +36,12 @@ static ptxelem_status emit_piece(const pxe_layout *rows, void *context)
     pxe_loss_partials partials = pxe_rowloss_open_total(e, groups_of(walk->cell, &choice, count));
     PXE_TRY(pxe_softmax_emit_chosen(sink, walk, rows, &choice, &e->arguments.walk));
     return pxe_rowloss_close_total(e, partials);
+}
+
+static ptxelem_status emit_piece(const pxe_layout *rows, void *context)
+{
+    pxe_rowloss_emitter *e = context;
+    return pxe_visit_at_any_alignment(e->sink, rows, &e->problem->walk.reduced, emit_placed, e);
 }
 
 static ptxelem_status emit_laid_out(pxe_sink *sink, const pxe_rowloss_problem *problem)

@@ -1,6 +1,7 @@
 /* Filling in the kernels' arguments, and chaining their launches. */
 #include <inttypes.h>
 
+#include "core/alignments.h"
 #include "softmax/choose.h"
 
 enum { WARP = 32 };
@@ -205,12 +206,18 @@ ptxelem_status pxe_softmax_emit_chosen(pxe_sink *sink, const pxe_softmax_problem
     return emit_chosen(&(emitter){sink, problem, 1, kept, *choice, arguments});
 }
 
-static ptxelem_status emit_kept(const pxe_layout *kept, void *context)
+static ptxelem_status emit_placed(const pxe_layout *kept, void *context)
 {
     emitter *e = context;
     e->kept = kept;
     e->choice = pxe_softmax_choose(e->sink, e->problem, kept, e->pieces);
     return emit_chosen(e);
+}
+
+static ptxelem_status emit_kept(const pxe_layout *kept, void *context)
+{
+    emitter *e = context;
+    return pxe_visit_at_any_alignment(e->sink, kept, &e->problem->reduced, emit_placed, e);
 }
 
 ptxelem_status pxe_softmax_emit(pxe_sink *sink, const void *problem)

@@ -44,7 +44,7 @@ static ptxelem_status emit_packing(emitter *e, const pxe_layout *rows)
     pxe_describe_placement(&e->arguments.x, &packed, PXE_TOPK_X);
     e->arguments.x_step = size;
 
-    const void *original = (const void *)rows->operands[PXE_TOPK_X].address;
+    const void *original = e->sink->lacks_addresses ? NULL : (const void *)rows->operands[PXE_TOPK_X].address;
     const void *copy = (const void *)packed.operands[PXE_TOPK_X].address;
     ptxelem_tensor from = ptxelem_strided(original, problem->dtype, rows->rank + 1, shape, strides);
     ptxelem_tensor to = ptxelem_strided(copy, problem->dtype, rows->rank + 1, shape, packed_strides);
