@@ -17,7 +17,7 @@ from typing import NamedTuple
 from . import device
 
 _CLOSING_LINE = re.compile(r"(\d+) passed, (\d+) failed, (\d+) skipped")
-_ALWAYS_SIMULATED = {"loader", "sim"}
+_ALWAYS_SIMULATED = {"fuzz", "loader", "sim"}
 _NEVER_SIMULATED = {"differential"}  # it opens the driver and the simulator itself
 _IN_PYTHON = {"codegen", "usage"}
 _ALONE_ON_A_GPU = {"stress"}  # it measures the free memory, and fills it
