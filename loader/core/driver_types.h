@@ -13,7 +13,8 @@ enum { PXE_DRIVER_CONSTANTS(PXE_DEFINE_CONSTANT) };
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef unsigned CUresult, CUdevice_attribute, CUpointer_attribute, CUjit_option, CUfunction_attribute,
-    CUmemPool_attribute, CUstreamCaptureStatus, CUstreamCaptureMode, CUtensorMapDataType, CUtensorMapInterleave, CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill;
+    CUmemPool_attribute, CUstreamCaptureStatus, CUstreamCaptureMode, CUtensorMapDataType, CUtensorMapInterleave,
+    CUtensorMapSwizzle, CUtensorMapL2promotion, CUtensorMapFloatOOBfill;
 
 typedef struct CUtensorMap_st CUtensorMap;
 typedef struct CUctx_st *CUcontext;

@@ -45,7 +45,8 @@ uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order)
     return wanted_order == PXE_GEMM_ANY_ORDER ? (uint8_t)side->order : wanted_order;
 }
 
-double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order, int64_t k)
+double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order,
+                             int64_t k)
 {
     bool is_across = pxe_gemm_packed_order(side, wanted_order) == PXE_GEMM_ACROSS_K;
     int64_t pitch = pxe_gemm_packed_pitch(variant, side, is_across ? side->rows : k);
@@ -113,7 +114,8 @@ static void consider(search *s, pxe_gemm_choice c)
     const pxe_gemm_variant *v = c.variant;
     int64_t parts = c.tail * c.splits, tile = (int64_t)v->tile_m * v->tile_n << (c.m_bits + c.n_bits);
     if (c.whole + parts > INT32_MAX || !is_safe_in_place(s, &c)) return;
-    if (parts) c.scratch += (size_t)(parts * tile * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size) + PXE_SCRATCH_ALIGNMENT;
+    if (parts)
+        c.scratch += (size_t)(parts * tile * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size) + PXE_SCRATCH_ALIGNMENT;
     c.clocks += pxe_gemm_estimate(&s->model, &s->shape, &c);
 
     size_t excess = c.scratch > s->budget ? c.scratch : 0,

@@ -34,7 +34,8 @@ int64_t pxe_gemm_line_pitch(ptxelem_dtype dtype, int64_t elements);
 int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, const pxe_gemm_side *side, int64_t elements);
 
 /* Of all its entries. */
-double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order, int64_t k);
+double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order,
+                             int64_t k);
 
 /* The order in which a packed operand is contiguous. */
 uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order);

@@ -53,11 +53,14 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= model->rates->unpaired;
 
     double filled = fmin((double)shape->a.rows / v->tile_m, 1) * fmin((double)shape->b.rows / v->tile_n, 1);
-    double epilogue = shape->terms * cost->term + (shape->d_is_across ? cost->d_across : shape->d_is_aligned ? 0 : cost->d_unaligned);
+    double epilogue = shape->terms * cost->term + (shape->d_is_across    ? cost->d_across
+                                                   : shape->d_is_aligned ? 0
+                                                                         : cost->d_unaligned);
     epilogue *= (1 + filled) / 2;
     epilogue += shape->has_gelu * model->rates->gelu * v->tile_m * v->tile_n * v->teams;
     if (is_split) epilogue = 0;
-    return (pace){slowdown * cost->step, slowdown * cost->lone_step, cost->item + epilogue / v->resident, cost->lone_item + epilogue};
+    return (pace){slowdown * cost->step, slowdown * cost->lone_step, cost->item + epilogue / v->resident,
+                  cost->lone_item + epilogue};
 }
 
 /* The time of the busiest multiprocessor, for items of `steps` each. */
@@ -70,20 +73,24 @@ static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, p
     if (v->turns > 1) return alone + (each - 1) * longer_of(model, steps * p.step, p.item);
 
     /* Blocks that follow each other, or run side by side, hide some of each other's waits. */
-    double waits = fmax(alone - busy, 0), shown = waits * waits / (1 + waits + (v->resident - 1) * busy * model->rates->hiding);
+    double waits = fmax(alone - busy, 0),
+           shown = waits * waits / (1 + waits + (v->resident - 1) * busy * model->rates->hiding);
     if (v->loop == PXE_GEMM_HOPPER) shown = fmax(steps * (p.lone_step - v->resident * p.step), 0);
-    return alone + (each - 1) * (busy * (each > v->resident ? 1 : model->rates->first_round) + (each > v->resident ? shown / v->resident : 0));
+    return alone + (each - 1) * (busy * (each > v->resident ? 1 : model->rates->first_round) +
+                                 (each > v->resident ? shown / v->resident : 0));
 }
 
 /* As rounds_of, for items that differ in length and come longest first. */
-static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pace p, double steps, double share)
+static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pace p, double steps,
+                               double share)
 {
     const pxe_gemm_variant *v = c->variant;
     double longest = c->tail ? (double)c->chunk / v->tile_k : steps;
     double blocks = (double)((c->whole + c->tail) << (c->m_bits + c->n_bits)), total = blocks * steps * share;
     double items = c->tail ? total / longest + blocks / 2 : blocks / v->teams;
     double busiest = total / v->teams / model->multiprocessors + (c->tail ? longest / 2 : steps * (share - 0.5));
-    return fmax(fmax(busiest, longest) * p.step, longest * p.lone_step) + p.lone_item + floor(items / model->multiprocessors) * p.item;
+    return fmax(fmax(busiest, longest) * p.step, longest * p.lone_step) + p.lone_item +
+           floor(items / model->multiprocessors) * p.item;
 }
 
 static double packing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v,
@@ -92,13 +99,15 @@ static double packing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, 
     const pxe_gemm_rates *rates = model->rates;
     double read = (double)side->entries * (double)side->rows * (double)shape->k * pxe_dtypes[side->type].size;
     double slowdown = pxe_gemm_packed_order(side, order) != side->order ? rates->transposing : 1;
-    return rates->pack_launch + slowdown * (read + pxe_gemm_packed_bytes(v, side, order, shape->k)) / (rates->pack * model->multiprocessors);
+    return rates->pack_launch +
+           slowdown * (read + pxe_gemm_packed_bytes(v, side, order, shape->k)) / (rates->pack * model->multiprocessors);
 }
 
 static double memory_bytes(const pxe_gemm_shape *shape, double size)
 {
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
-    double rows = (double)shape->a.entries * m / (shape->a.fill ? 2 : 1) + (shape->has_twins ? 0 : (double)shape->b.entries * n / (shape->b.fill ? 2 : 1));
+    double rows = (double)shape->a.entries * m / (shape->a.fill ? 2 : 1) +
+                  (shape->has_twins ? 0 : (double)shape->b.entries * n / (shape->b.fill ? 2 : 1));
     return rows * (double)shape->k * size + (double)shape->entries * m * n * shape->d_size / (shape->d_fill ? 2 : 1);
 }
 
@@ -114,14 +123,18 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double compute = 0;
     if (share < 1) compute = uneven_rounds_of(model, c, pace_of(model, shape, c, parts), steps, share);
     if (share == 1 && c->whole) compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, steps);
-    if (share == 1 && parts) compute += rounds_of(model, c, pace_of(model, shape, c, true), parts, (double)c->chunk / v->tile_k);
+    if (share == 1 && parts)
+        compute += rounds_of(model, c, pace_of(model, shape, c, true), parts, (double)c->chunk / v->tile_k);
 
     /* Memory is only as busy as the multiprocessors that have work can keep it. */
     double down = ceil(m / tile_m), across = ceil(n / tile_n), from_memory = memory_bytes(shape, size);
-    double from_l2 = (m * across + n * down) * k * size * share * (double)(c->whole + c->tail) / (down * across) / (v->is_gram ? 2 : 1);
+    double from_l2 = (m * across + n * down) * k * size * share * (double)(c->whole + c->tail) / (down * across) /
+                     (v->is_gram ? 2 : 1);
     double blocks = ceil((double)((c->whole + parts) << (c->m_bits + c->n_bits)) / v->teams);
-    double rate = fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks) / model->costs[v->cost_row].memory;
-    double traffic = fmax(from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate, from_l2 / (rates->l2 * model->multiprocessors));
+    double rate =
+        fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks) / model->costs[v->cost_row].memory;
+    double traffic = fmax(from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate,
+                          from_l2 / (rates->l2 * model->multiprocessors));
     double clocks = longer_of(model, compute, traffic) + (c->m_bits || c->n_bits ? rates->pair_start : 0);
 
     if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
@@ -131,7 +144,8 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
         double tile = fmin(m, tile_m) * fmin(n, tile_n), sum_size = pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size;
         double merged = fmin((double)c->tail * tile, entries * m * n) * (shape->d_is_across ? rates->merge_across : 1);
         clocks += rates->merge_launch + rates->merge_depth * log2((double)c->splits) +
-                  (share * (double)parts * tile * sum_size / rates->partials + merged * rates->merge) / model->multiprocessors;
+                  (share * (double)parts * tile * sum_size / rates->partials + merged * rates->merge) /
+                      model->multiprocessors;
     }
     return clocks;
 }

@@ -22,7 +22,8 @@ static inline pxe_gemm_model pxe_gemm_model_of(const ptxelem_device *device)
 double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *choice);
 
 /* No choice of this kernel takes less. */
-double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *variant);
+double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape,
+                               const pxe_gemm_variant *variant);
 
 /* Writing out a triangular or symmetric operand, as so many bytes. */
 double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes);

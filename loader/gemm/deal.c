@@ -67,7 +67,7 @@ void pxe_gemm_deal_tiles(pxe_gemm_launch *launch, int index, const pxe_gemm_choi
     /* Bands are as high as makes the tiles of one round a square of d. */
     double aspect = l.is_turned ? (double)tile_m / (double)tile_n : (double)tile_n / (double)tile_m;
     int64_t height = pxe_min((int64_t)(1.5 * sqrt((double)c->slots * aspect)), l.down / (is_sloped ? FEWEST_BANDS : 1));
-    height = height > 1 ? pxe_power_of_two_from(height + 1) / 2 : 1;
+    height = pxe_max(pxe_power_of_two_from(height + 1) / 2, 1);
     int64_t last_band = (l.down - 1) / height, last_height = l.down - last_band * height;
     bool is_dealt_at_once = is_sloped && (v->loop == PXE_GEMM_HOPPER || c->whole <= c->slots);
     int64_t period = is_dealt_at_once && !c->tail ? c->slots / v->resident : 0;

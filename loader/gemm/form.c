@@ -1,5 +1,6 @@
 #include "gemm/form.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #define SWAP(type, x, y)                                                                                               \
@@ -23,7 +24,7 @@ ptxelem_status pxe_gemm_each_piece(pxe_sink *sink, const pxe_gemm_call *call, px
     int64_t inner = batch->extents[axes[0]], outer = axes[1] < 0 ? 1 : batch->extents[axes[1]];
     if (inner * outer > INT32_MAX)
         return pxe_refuse(PTXELEM_REASON_SIZE_OVERFLOW, "d", inner * outer, INT32_MAX,
-                          "d is a batch of %lld matrices; the limit is %d", (long long)(inner * outer), INT32_MAX);
+                          "d is a batch of %" PRId64 " matrices; the limit is %d", inner * outer, INT32_MAX);
 
     pxe_gemm_problem p = call->problem;
     p.inner = (uint32_t)inner;

@@ -19,7 +19,8 @@ static int32_t kind_of(const pxe_gemm_shape *shape)
     return shape->k ? kind : 0;
 }
 
-/* A plan without addresses also loads, and finds the scratch for, what the member would run alone or in another group. */
+/* A plan without addresses also loads, and finds the scratch for, what the member would run alone or in another group.
+ */
 static ptxelem_status plan_for_any_alignment(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_shape *shape)
 {
     pxe_gemm_choice unused;
@@ -60,7 +61,8 @@ static ptxelem_status gather(pxe_sink *sink, const pxe_gemm_problem *problem, co
     if (!g->forced && pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
     g->shapes[g->count] = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
     int32_t kind = kind_of(&g->shapes[g->count]);
-    if (g->kind == 0 && kind && pxe_gemm_lacks_address(p)) PXE_TRY(plan_for_any_alignment(sink, p, &g->shapes[g->count]));
+    if (g->kind == 0 && kind && pxe_gemm_lacks_address(p))
+        PXE_TRY(plan_for_any_alignment(sink, p, &g->shapes[g->count]));
     if (kind > g->kind && kind < g->next_kind) g->next_kind = kind;
     return kind == g->kind && ++g->count == PXE_GEMM_GROUP ? flush(sink, g) : PTXELEM_OK;
 }

@@ -18,8 +18,9 @@ static const double LONGEST_MICROSECONDS = 600, PLAUSIBLE_RATIO = 2.5;
 
 /* A type comes up as often as it is listed. */
 static const int kinds[][2] = {
-    {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_F32},  {PTXELEM_F32}, {PTXELEM_F64},
-    {PTXELEM_F64},  {PTXELEM_C64},  {PTXELEM_C128}, {PTXELEM_E4M3}, {PTXELEM_F32, PTXELEM_MATH_MAX_PERFORMANCE},
+    {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16},
+    {PTXELEM_F32},  {PTXELEM_F32},  {PTXELEM_F64},  {PTXELEM_F64},
+    {PTXELEM_C64},  {PTXELEM_C128}, {PTXELEM_E4M3}, {PTXELEM_F32, PTXELEM_MATH_MAX_PERFORMANCE},
 };
 
 typedef struct {
@@ -63,7 +64,9 @@ static product draw_product(const int kind[2])
 static void fill_inputs(int dtype)
 {
     static double values[PATTERN], elements[PATTERN];
-    ptxelem_dtype part = dtype == PTXELEM_C64 ? PTXELEM_F32 : dtype == PTXELEM_C128 ? PTXELEM_F64 : (ptxelem_dtype)dtype;
+    ptxelem_dtype part = dtype == PTXELEM_C64    ? PTXELEM_F32
+                         : dtype == PTXELEM_C128 ? PTXELEM_F64
+                                                 : (ptxelem_dtype)dtype;
     for (int i = 0; i < PATTERN; i++) values[i] = 2 * (drand48() + drand48() + drand48() - 1.5);
     require(ptxelem_from_doubles(elements, part, values, PATTERN));
     int64_t filled = (int64_t)PATTERN * pxe_dtypes[part].size;
@@ -104,7 +107,8 @@ static int add_candidates(candidate *list, int count, sample s, const pxe_gemm_s
     const pxe_gemm_variant *v = s.force.variant;
     if (v->a_may_have_structure || v->b_may_have_structure || !choose(&c, &device, shape, &s.force)) return count;
     if (v->is_grouped && (c.scratch || c.is_transposed || s.force.cluster > 1)) return count;
-    int64_t tail = c.whole % c.slots, most = tail && !v->is_grouped ? pxe_min(c.slots / tail, pxe_ceil_div(shape->k, v->tile_k)) : 1;
+    int64_t tail = c.whole % c.slots,
+            most = tail && !v->is_grouped ? pxe_min(c.slots / tail, pxe_ceil_div(shape->k, v->tile_k)) : 1;
     for (int64_t splits = most * 2; splits >= most / 4 && splits > 1 && count < MOST_CANDIDATES; splits /= 2) {
         s.force.splits = splits > most ? 1 : (int32_t)splits;
         if (choose(&c, &device, shape, &s.force) && c.scratch <= POOL_BYTES)
@@ -128,7 +132,8 @@ static bool measure(const product *p)
     int count = 0, timed[2 * PXE_GEMM_VARIANTS] = {0};
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
         for (int form = 0; form < (v->loop == PXE_GEMM_HOPPER ? 6 : 2); form++)
-            count = add_candidates(list, count, (sample){*p, .force = {v, 1, 1 + form / 2, .is_transposed = form % 2}}, &shape);
+            count = add_candidates(list, count, (sample){*p, .force = {v, 1, 1 + form / 2, .is_transposed = form % 2}},
+                                   &shape);
     qsort(list, (size_t)count, sizeof *list, by_estimate);
     if (!count || list->estimate > LONGEST_MICROSECONDS) return false;
 

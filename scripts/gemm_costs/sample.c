@@ -36,11 +36,13 @@ static ptxelem_tensor matrices(char *data, int dtype, int64_t batch, int64_t row
 void make_call(call *c, const product *p, char *inputs, char *output)
 {
     c->a = matrices(inputs, p->dtype, p->batch, p->m, p->k, !p->a_is_across);
-    c->b = matrices(inputs ? inputs + bytes_of(p, p->dtype, p->m, p->k) : NULL, p->dtype, p->batch, p->k, p->n, p->b_is_across);
+    c->b = matrices(inputs ? inputs + bytes_of(p, p->dtype, p->m, p->k) : NULL, p->dtype, p->batch, p->k, p->n,
+                    p->b_is_across);
     c->d = matrices(output, (int)output_type(p), p->batch, p->m, p->n, true);
     c->bias = ptxelem_vector(inputs, output_type(p), p->n, 1);
     c->one = ptxelem_real(1);
-    c->epilogue = p->has_gelu ? (ptxelem_epilogue){.bias = &c->bias, .activation = PTXELEM_GELU_TANH} : (ptxelem_epilogue){0};
+    c->epilogue =
+        p->has_gelu ? (ptxelem_epilogue){.bias = &c->bias, .activation = PTXELEM_GELU_TANH} : (ptxelem_epilogue){0};
     c->problem = (ptxelem_gemm_problem){&c->d, NULL, &c->a, &c->b, p->has_c ? &c->one : NULL, NULL, &c->epilogue};
 }
 
@@ -88,8 +90,9 @@ bool read_sample(sample *s, FILE *from)
     const char *name = strtok_r(line, " ", &rest);
     product *p = &s->of;
     int is_transposed = 0;
-    int *const fields[] = {&p->dtype, &p->math, &p->m, &p->n, &p->k, &p->batch, &p->a_is_across, &p->b_is_across,
-                           &p->has_c, &p->has_gelu, &is_transposed, &s->force.cluster, &s->force.splits};
+    int *const fields[] = {&p->dtype,      &p->math,          &p->m,           &p->n,     &p->k,
+                           &p->batch,      &p->a_is_across,   &p->b_is_across, &p->has_c, &p->has_gelu,
+                           &is_transposed, &s->force.cluster, &s->force.splits};
     for (size_t i = 0; i < PXE_COUNT(fields); i++) *fields[i] = (int)strtol(rest, &rest, 10);
     s->microseconds = strtod(rest, NULL);
     s->force.is_transposed = is_transposed;
