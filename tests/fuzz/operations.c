@@ -123,6 +123,7 @@ static const ptxelem_gemm_problem *problems(const call *c)
     POINTWISE(poisson_nll_loss, PTXELEM_LOSS_RATE_INPUT | PTXELEM_LOSS_FULL, " eps=?#") \
     POINTWISE(hinge_embedding_loss, PLAIN, " margin=?#") \
     X(gaussian_nll_loss, FLOATS, PTXELEM_LOSS_FULL, ">?(*):w >?* >?* * ~* ~* incoming=?~(*):w eps=?#", T6, PARAMS) \
+    AGAIN(gaussian_nll_loss, of_shared_variances, FLOATS, PTXELEM_LOSS_FULL, ">?(*):w >?* >r * ~* r", T6, PARAMS) \
     X(margin_ranking_loss, FLOATS, PLAIN, ">?(*):w >?* >?* * ~* ~* incoming=?~(*):w margin=?#", T6, PARAMS) \
     ROW_LOSS(nll_loss, PLAIN, ">?*N *N ~%*:i" CLASSES, T4) \
     ROW_LOSS(cross_entropy, PLAIN, ">?*N *N ~%*:i label_smoothing=?#" CLASSES, T4) \
