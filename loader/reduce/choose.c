@@ -20,7 +20,7 @@ enum {
     LONGEST_LED = 8,         /* elements for each result, up to which stores decide the order of results */
     TINY_WAVES = 2,          /* of threads, within which gathering beats skewed vectors */
     TINY_BYTES = 1 << 10,    /* of x for each multiprocessor, under which runs with edges may be gathered */
-    SMALL_BYTES = 16 << 10,  /* and under which nothing is deferred */
+    SMALL_BYTES = 16 << 10,  /* and under which nothing is deferred, nor staged in the outputs' order */
     MODEST_BYTES = 64 << 10, /* and under which narrow tiles are better than a second kernel */
 
     /* The shape of a block. */
@@ -155,7 +155,8 @@ static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task 
     bool has_vectors = (run_bytes >= SHORTEST_RUN_BYTES && run_bytes % VECTOR_BYTES == 0) ||
                        (line_bytes >= NARROW_BYTES && deal->steps > 1);
     bool is_led = task->kept.rank > 1 && kept_stride(task, 0) > kept_stride(task, 1);
-    bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors && !is_led;
+    bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors &&
+                     !(is_led && is_under(sink, task, SMALL_BYTES));
     if ((may_stage && try_staged(deal, sink, task)) || try_rows(deal, sink, task) || try_columns(deal, sink, task))
         return;
 
@@ -188,6 +189,7 @@ pxe_lead pxe_choose_lead(const pxe_task *task)
     const pxe_strides *y = &kept->operands[kept->operands[PXE_Y0].size ? PXE_Y0 : PXE_Y1];
     pxe_lead lead = {0, 1};
     if (pxe_layout_count(&task->reduced) > LONGEST_LED || llabs(y->strides[0]) * y->size < SECTOR_BYTES) return lead;
+    if (element_size(task) == 1) return lead; /* single bytes take too many loads */
     while (lead.axis < kept->rank && llabs(y->strides[lead.axis]) != 1) lead.axis++;
     if (lead.axis == kept->rank || kept->rank == PTXELEM_MAX_RANK) return lead;
 

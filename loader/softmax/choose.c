@@ -9,7 +9,7 @@ enum {
     CACHE_LINE = 128, /* and what is best */
     BUSY_BLOCKS = 1,  /* for each SM. With fewer, rows get larger teams. */
 
-    SHORT_BLOCKS = 4, /* for each SM, under which rows of a few elements for each lane of a warp stay in registers */
+    SHORT_BLOCKS = 4, /* for each SM, under which short rows stay in registers if neither vectors nor tiles suit them */
 
     /* Contiguous rows */
     THREAD_BYTES = 64,      /* a thread stages from this much to twice this much, if the row fits a block */
@@ -153,7 +153,8 @@ static bool choose_short(pxe_softmax_choice *choice, const facts *f)
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
     if (!variant->kernel || f->forced_members || f->least_parts > 1 || f->reduced->rank > 1) return false;
     int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
-    if (members > WARP || f->rows * members >= THREADS * SHORT_BLOCKS * f->busy_blocks) return false;
+    bool is_awkward = f->length % f->problem->cell->rows.lanes && f->rows < THREADS * f->busy_blocks;
+    if (members > WARP || f->rows * members >= THREADS * f->busy_blocks * (is_awkward ? SHORT_BLOCKS : 1)) return false;
     for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->reduced->operands[k].strides[0] != 1) return false;
     members = grown_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));

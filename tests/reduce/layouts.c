@@ -144,6 +144,9 @@ TEST_LOOP(short_results_follow_the_outputs, COUNT(probes))
         run_layout(NULL, probes[_i], (layout){"kkr", .shape = {21, n, 3}, {1, 21, 21 * n}});
         run_layout(NULL, probes[_i], (layout){"kkkr", .shape = {30, 6, n, 2}, {12 * n, 1, 6, 6 * n}});
     }
+    int64_t planes = (int64_t)device_facts().multiprocessors * lanes_of(&probes[_i]) * 4; /* enough to be staged */
+    if (lanes_of(&probes[_i]) == 4)
+        run_layout("staged", probes[_i], (layout){"kkkr", .shape = {planes, 6, 32, 2}, {384, 1, 6, 192}});
 }
 END_TEST
 
