@@ -4,9 +4,21 @@
 
 #include "gemm/deal.h"
 
-static const double DIAGONAL_COPY = 0.2; /* for each element that is copied with regard to the diagonal */
-static const double MIRRORED_COPY = 0.7; /* or against the grain of its panel */
-static const double L2_BYTES = 4 << 20;  /* a problem that is smaller is taken to be in L2 */
+/* For triangles, which `make gemm-costs` does not measure. */
+static const double DIAGONAL_COPY = 0.18;      /* for each element that is copied with regard to the diagonal */
+static const double NARROW_COPY = 1;           /* how much longer that is through registers */
+static const double MIRRORED_COPY = 1.1;       /* for each that is copied against the grain of a panel of f32 */
+static const double WIDE_MIRRORED_COPY = 0.93; /* and of f64 */
+static const double SECOND_READ = 0.058;       /* the share of a symmetric operand that L2 does not keep */
+static const double LAST_SPLIT = 1.6;          /* the splits that the busiest multiprocessor has over the mean */
+static const double LAST_TILE = 0.24;          /* the same, in the shortest whole tiles */
+static const double CROWDING = 0.99;  /* the share of the longest item that each takes where several start together */
+static const double SPLIT_ITEM = 330; /* for each item of a split triangle, even an empty one */
+static const double UNEVEN_END = 410; /* the time that memory is idle while the last items end */
+static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
+static const double EXPANSION_COPY = 0.52;  /* for each element */
+
+static const double L2_BYTES = 4 << 20; /* a problem that is smaller is taken to be in L2 */
 
 /* One block's work on an item. */
 typedef struct {
@@ -36,9 +48,12 @@ static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_varian
     const pxe_gemm_side *side = shape->a.structure ? &shape->a : &shape->b;
     if (!side->structure) return 0;
     double height = side == &shape->a ? v->tile_m : v->tile_n;
-    double careful = fmin(fmax(height, v->tile_k) / (share * (double)shape->k), 1);
-    double mirrored = side->structure == PXE_GEMM_SYMMETRIC && v->loop == PXE_GEMM_TILES ? (1 - careful) / 2 : 0;
-    return (careful * DIAGONAL_COPY + mirrored * MIRRORED_COPY) * height * v->tile_k * v->teams;
+    double careful = v->teams > 1 ? 1 : fmin(fmax(height, v->tile_k) / (share * (double)shape->k), 1);
+    double mirrored = side->structure == PXE_GEMM_SYMMETRIC ? (1 - careful) / 2 : 0;
+    double against_grain = side->type == PTXELEM_F32 ? MIRRORED_COPY : WIDE_MIRRORED_COPY;
+    if (v->loop == PXE_GEMM_SMALL) against_grain = side->type == PTXELEM_F32 ? DIAGONAL_COPY : 0;
+    careful *= pxe_dtypes[side->type].size < sizeof(float) ? NARROW_COPY : 1;
+    return (careful * DIAGONAL_COPY + mirrored * against_grain) * height * v->tile_k * v->teams;
 }
 
 static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
@@ -87,10 +102,13 @@ static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choic
     const pxe_gemm_variant *v = c->variant;
     double longest = c->tail ? (double)c->chunk / v->tile_k : steps;
     double blocks = (double)((c->whole + c->tail) << (c->m_bits + c->n_bits)), total = blocks * steps * share;
-    double items = c->tail ? total / longest + blocks / 2 : blocks / v->teams;
-    double busiest = total / v->teams / model->multiprocessors + (c->tail ? longest / 2 : steps * (share - 0.5));
-    return fmax(fmax(busiest, longest) * p.step, longest * p.lone_step) + p.lone_item +
-           floor(items / model->multiprocessors) * p.item;
+    double each = (c->tail ? total / longest + blocks / 2 : blocks) / model->multiprocessors;
+    double busiest =
+        total / model->multiprocessors + (c->tail ? LAST_SPLIT * longest : LAST_TILE * steps * (share - 0.5));
+    double together = v->loop == PXE_GEMM_HOPPER ? 1 : fmin(ceil(each), v->resident);
+    busiest = fmax(busiest, longest * (1 + CROWDING * (together - 1)));
+    double empty = SPLIT_ITEM * (double)(c->tail * c->splits) / model->multiprocessors;
+    return longer_of(model, busiest * p.step + floor(each) * p.item, longest * p.lone_step) + p.lone_item + empty;
 }
 
 static double packing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v,
@@ -131,12 +149,16 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double from_l2 = (m * across + n * down) * k * size * share * (double)(c->whole + c->tail) / (down * across) /
                      (v->is_gram ? 2 : 1);
     double blocks = ceil((double)((c->whole + parts) << (c->m_bits + c->n_bits)) / v->teams);
+    const pxe_gemm_side *square = shape->a.structure ? &shape->a : &shape->b;
+    if (square->structure == PXE_GEMM_SYMMETRIC && square->rows > v->tile_k)
+        from_memory += (double)square->entries * k * k * size / 2 * (v->loop == PXE_GEMM_SMALL ? SECOND_READ : 1);
     double rate =
         fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks) / model->costs[v->cost_row].memory;
     double traffic = fmax(from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate,
                           from_l2 / (rates->l2 * model->multiprocessors));
     double clocks = longer_of(model, compute, traffic) + (c->m_bits || c->n_bits ? rates->pair_start : 0);
 
+    if (share < 1) clocks += UNEVEN_END;
     if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
     if (c->packs_b) clocks += packing(model, shape, v, &shape->b, v->b_order);
     if (v->math == PTXELEM_MATH_TENSOR_CORE) clocks += rates->gate;
@@ -164,8 +186,8 @@ double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_s
     bool is_symmetric = side->structure == PXE_GEMM_SYMMETRIC;
     double side_of_squares = (double)pxe_round_up(side->rows, PXE_GEMM_SQUARE);
     double copied = (double)side->entries * side_of_squares * side_of_squares * (is_symmetric ? 1 : 0.6);
-    double clocks = fmax(copied * DIAGONAL_COPY, bytes * (is_symmetric ? 2 : 1.1) / model->rates->pack);
-    return model->rates->pack_launch + clocks / model->multiprocessors;
+    double clocks = fmax(copied * EXPANSION_COPY, bytes * (is_symmetric ? 2 : 1.1) / model->rates->pack);
+    return EXPANSION_LAUNCH * model->rates->pack_launch + clocks / model->multiprocessors;
 }
 
 /* It takes its share of the device and half of its longest item; or that item, if that is more. */

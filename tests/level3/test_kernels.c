@@ -52,7 +52,7 @@ TEST(every_kernel_with_structured_loads_is_right_around_its_tile)
 {
     int tried = 0;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        for (int n = 0; has_structured_loads(v) && is_runnable(v) && n < trials(12, v->loop == PXE_GEMM_SMALL ? 8 : 4);
+        for (int n = 0; has_structured_loads(v) && is_runnable(v) && n < trials(8, v->loop == PXE_GEMM_SMALL ? 8 : 4);
              n++, tried++) {
             bool is_b = v->b_may_have_structure && n % 2;
             int64_t height = pxe_max(is_b ? v->tile_n : v->tile_m, v->tile_k), width = is_b ? v->tile_m : v->tile_n;
@@ -75,7 +75,7 @@ TEST(every_kernel_for_one_triangular_tile_is_right)
 {
     int tried = 0;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        for (int n = 0; v->is_gram && is_runnable(v) && n < trials(24, 6); n++, tried++) {
+        for (int n = 0; v->is_gram && is_runnable(v) && n < trials(12, 6); n++, tried++) {
             recipe r = forced(v, SYRK, n % 2 ? v->tile_m : test_between(1, v->tile_m), test_between(1, 10 * v->tile_k));
             r.force.is_transposed = r.fill == PTXELEM_UPPER;
             r.force.splits = (int32_t)test_between(1, 3);

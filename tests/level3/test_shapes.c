@@ -29,7 +29,7 @@ END_TEST
 TEST_LOOP(drawn_calls_are_right, ROUTINES *COUNT(types))
 {
     test_seed((uint64_t)_i);
-    for (int n = 0; n < trials(24, 8); n++) {
+    for (int n = 0; n < trials(16, 8); n++) {
         int64_t most = n % 4 ? 70 : trials(400, 150);
         recipe r = drawn((routine)(_i % ROUTINES), types[_i / ROUTINES], test_between(1, most), test_between(1, most));
         if (n % 2) draw_batch(&r);

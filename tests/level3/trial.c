@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { OUTER, INNER, ROW, COLUMN, AXES };
-enum { LARGEST_VALUE = 7, TEXT_BYTES = 1024 };
+enum { LARGEST_VALUE = 7, VALUES = 2 * LARGEST_VALUE + 1, TEXT_BYTES = 1024 };
 
 static const char *describe(const trial *t)
 {
@@ -59,27 +59,39 @@ static test_tensor lay_out(const recipe *r, role x)
     return made;
 }
 
+/* In the host's copy. */
+static unsigned char *row_of(const test_tensor *x, int64_t row) { return test_at(x, row * x->view.shape[COLUMN]); }
+
 static void fill(trial *t, role x)
 {
     const recipe *r = &t->is;
-    int64_t rows = t->x[x].view.shape[ROW], columns = t->x[x].view.shape[COLUMN], count = t->x[x].count;
-    int16_t *values = t->values[x] = calloc((size_t)count + 1, sizeof *values);
-    for (int64_t i = 0; i < count; i++) values[i] = (int16_t)test_between(-LARGEST_VALUE, LARGEST_VALUE);
+    test_tensor *tensor = &t->x[x];
+    int64_t rows = tensor->view.shape[ROW], columns = tensor->view.shape[COLUMN], size = pxe_dtypes[r->dtype].size;
+    int16_t *values = t->values[x] = calloc((size_t)tensor->count + 1, sizeof *values);
+    for (int64_t i = 0; i < tensor->count; i++) values[i] = (int16_t)((int)(test_bits() % VALUES) - LARGEST_VALUE);
+    double elements[VALUES];
+    for (int i = 0; i < VALUES; i++) test_set(r->dtype, &elements[i], i - LARGEST_VALUE);
+
     bool is_read = x != OUT || r->routine == TRMM ? r->alpha != 0 : r->beta != 0;
-    for (int64_t i = 0; i < count; i++) {
-        int64_t row = i / columns % rows, column = i % columns;
-        bool is_implied =
-            x == A && is_square(r, x) && (r->fill == PTXELEM_FULL ? row < column : !is_stored(r, x, row, column));
-        if (is_implied)
-            values[i] = (int16_t)(r->routine == SYMM ? values[i + (column - row) * (columns - 1)] : row == column);
-        if (is_stored(r, x, row, column) ? is_read : x == OUT && column % 2) /* a NaN would hide a stray update */
-            test_set(r->dtype, test_at(&t->x[x], i), values[i]);
+    for (int64_t line = 0, i = 0; i < tensor->count; line++) {
+        unsigned char *first = row_of(tensor, line);
+        for (int64_t row = line % rows, column = 0; column < columns; column++, i++) {
+            bool is_kept = is_stored(r, x, row, column);
+            if (x == A && is_square(r, x) && (r->fill == PTXELEM_FULL ? row < column : !is_kept))
+                values[i] = (int16_t)(r->routine == SYMM ? values[i + (column - row) * (columns - 1)] : row == column);
+            if (is_kept ? is_read : x == OUT && column % 2) /* a NaN would hide a stray update */
+                memcpy(first + column * tensor->view.strides[COLUMN] * size, &elements[values[i] + LARGEST_VALUE],
+                       (size_t)size);
+        }
     }
-    test_upload(&t->x[x]);
+    test_upload(tensor);
 }
 
 void trial_make(trial *t, const recipe *r)
 {
+    /* While this is held, the driver serves small allocations without mapping and unmapping memory. */
+    static void *anchor;
+    if (!anchor && test_on_gpu()) OK(ptxelem_malloc(&anchor, 1, 0));
     *t = (trial){.is = *r, .options = {.math = r->math, .portable = r->portable}};
     for (role x = OUT; x < (r->routine == SYMM || r->routine == SYR2K ? MATRICES : B); x++) {
         t->x[x] = lay_out(r, x);
@@ -119,8 +131,9 @@ static int16_t *entry_of(const trial *t, role x, int64_t entry, bool is_transpos
     int64_t own =
         (shape[OUTER] > 1 ? entry / t->is.batch[1] * shape[INNER] : 0) + (shape[INNER] > 1 ? entry % shape[INNER] : 0);
     int16_t *copy = calloc((size_t)size + 1, sizeof *copy);
-    for (int64_t i = 0; i < size; i++)
-        copy[is_transposed ? i % shape[COLUMN] * shape[ROW] + i / shape[COLUMN] : i] = t->values[x][own * size + i];
+    for (int64_t row = 0, i = own * size; row < shape[ROW]; row++)
+        for (int64_t column = 0; column < shape[COLUMN]; column++, i++)
+            copy[is_transposed ? column * shape[ROW] + row : row * shape[COLUMN] + column] = t->values[x][i];
     return copy;
 }
 
@@ -140,20 +153,23 @@ static void check_entry(const trial *t, int64_t entry, unsigned char *expected)
     int16_t *left = entry_of(t, is_right ? other : A, entry, false);
     int16_t *right = entry_of(t, is_right ? A : other, entry, !is_update(r->routine));
     const test_tensor *out = &t->x[OUT];
+    size_t size = pxe_dtypes[r->dtype].size;
     int64_t rows = out->view.shape[ROW], columns = out->view.shape[COLUMN],
             k = is_update(r->routine) ? r->other : r->order;
-    for (int64_t row = 0, i = entry * rows * columns; row < rows; row++)
+    for (int64_t row = 0, i = entry * rows * columns; row < rows; row++) {
+        const unsigned char *first = row_of(out, entry * rows + row);
         for (int64_t column = 0; column < columns; column++, i++) {
             if (!is_stored(r, OUT, row, column)) continue;
             int32_t sum = dot(left + row * k, right + column * k, k);
             if (r->routine == SYR2K) sum += dot(right + row * k, left + column * k, k);
-            const unsigned char *element = test_at(out, i);
+            const unsigned char *element = first + column * out->view.strides[COLUMN] * (int64_t)size;
             long double wanted = test_round(r->dtype, r->alpha * sum + r->beta * t->values[OUT][i]);
             if (test_get(r->dtype, element) != wanted)
                 ck_abort_msg("element %ld, %ld of entry %ld is %Lg; expected %Lg, in %s", row, column, entry,
                              test_get(r->dtype, element), wanted, describe(t));
-            memcpy(expected + (element - out->host), element, ptxelem_dtype_size(r->dtype));
+            memcpy(expected + (element - out->host), element, size);
         }
+    }
     free(left);
     free(right);
 }

@@ -94,17 +94,11 @@ TEAMS_FOR_TRIANGLES = (
     Team(F32, (64, 16, 64), 128, (8, 4), FMA, 168, stages=3, structured="a"),
     Team(F32, (64, 64, 128), 256, (4, 4), FMA, 255, stages=4, orders="kk", is_gram=True),
     Team(F32, (64, 64, 128), 256, (4, 4), FMA, 255, stages=4, orders="xx", is_gram=True),
-    Team(F32, (64, 64, 256), 256, (4, 4), FMA, 255, stages=3, orders="xx", is_gram=True),
-    Team(F32, (64, 64, 64), 128, (4, 4), FMA, 255, stages=6, orders="xx", is_gram=True),
     Team(F64, (4, 4, 4), 4, (2, 2), FMA, 72, structured="ab"),
     Team(F64, (8, 8, 8), 16, (1, 1), MMA, 72, width=2, structured="ab"),
     Team(F64, (16, 16, 16), 32, (1, 1), MMA, 96, structured="ab"),
     Team(F64, (16, 16, 64), 128, (1, 1), MMA, 128, stages=4, structured="a"),
-    Team(F64, (32, 16, 128), 256, (1, 1), MMA, 168, stages=4, structured="a"),
-    Team(F64, (32, 16, 32), 64, (1, 1), MMA, 128, stages=3, structured="a"),
     Team(F64, (64, 16, 32), 128, (2, 1), MMA, 128, stages=3, structured="a"),
-    Team(F64, (128, 16, 16), 128, (4, 1), MMA, 128, stages=4, structured="a"),
-    Team(F64, (128, 16, 32), 256, (8, 1), MMA, 128, stages=3, structured="a"),
     Team(F64, (64, 64, 32), 128, (1, 1), MMA, 255, stages=8, is_gram=True),
 )
 

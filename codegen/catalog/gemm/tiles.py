@@ -121,7 +121,6 @@ STRUCTURED = (
     Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3),
     Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4),
     Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2),
-    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3),
     Tiling(MmaCore(F64, 32, 16, 8), 2, 2, 32, 4, 2),
     Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4),
 )
