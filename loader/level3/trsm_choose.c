@@ -1,13 +1,16 @@
 /* The cost model of trsm. Times are clocks of an H100; each kernel's own figures are in its row of the catalog. */
 #include <math.h>
 
+#include "gemm/form.h"
 #include "level2_arguments.h"
 #include "level3/trsm.h"
 
 /* For each multiprocessor in a clock: terms of a GEMM, and bytes of memory. */
 static const double GEMM_RATE = 100, MEMORY_RATE = 13;
 
-static const double LAUNCH = 2400, BOARD_LAUNCH = 1200, GEMM_LAUNCH = 8000;
+static const double LAUNCH = 2400, BOARD_LAUNCH = 1200;
+static const double F32_GEMM_LAUNCH = 13000, F64_GEMM_LAUNCH = 8500; /* what a GEMM takes beyond those rates */
+static const double SCATTERED = 1.6;      /* for a kernel with a lane for each row, if the rows of b are contiguous */
 static const double PASSING_SHARE = 0.35; /* of a block's time, what does not shrink with its rows */
 
 enum {
@@ -48,13 +51,14 @@ static double launch_clocks(const search *s, const pxe_trsm_variant *v, int64_t 
     double tiles = (double)pxe_ceil_div(rows, v->rows), chains = (double)pxe_trsm_chains(v, s->p);
     double multiprocessors = s->sink->device->multiprocessors;
     if (rows <= v->rows) {
-        double each = ceil(chains / v->teams / multiprocessors);
-        return LAUNCH + (PASSING_SHARE + (1 - PASSING_SHARE) * (double)rows / v->rows) *
-                            fmax(v->cost.lone + (each - 1) * v->cost.busy / 2, each * v->cost.busy);
+        bool is_scattered = v->teams > 1 && s->p->n > 1 && !pxe_gemm_is_across(&s->p->d);
+        double others = (ceil(chains / v->teams / multiprocessors) - 1) * (is_scattered ? SCATTERED : 1);
+        return LAUNCH +
+               (PASSING_SHARE + (1 - PASSING_SHARE) * (double)rows / v->rows) * (v->cost.lone + others * v->cost.busy);
     }
     double path = (tiles - 1) * v->cost.link;
     double work = chains * tiles * (v->cost.busy + (tiles - 1) / 2 * v->cost.square) / multiprocessors;
-    return LAUNCH + BOARD_LAUNCH + v->cost.lone + cbrt(path * path * path + work * work * work);
+    return LAUNCH + BOARD_LAUNCH + v->cost.lone + path + work;
 }
 
 static double update_clocks(const search *s, int64_t rows)
@@ -62,7 +66,8 @@ static double update_clocks(const search *s, int64_t rows)
     const pxe_gemm_problem *p = s->p;
     double half = (double)rows / 2, n = p->n, size = pxe_dtypes[p->a.dtype].size;
     double entry = fmax(half * half * n / GEMM_RATE, half * (half + 3 * n) * size / MEMORY_RATE);
-    return GEMM_LAUNCH + entry * p->inner * p->outer / s->sink->device->multiprocessors;
+    double launch = p->a.dtype == PTXELEM_F32 ? F32_GEMM_LAUNCH : F64_GEMM_LAUNCH;
+    return launch + entry * p->inner * p->outer / s->sink->device->multiprocessors;
 }
 
 /* The least time for so many rows. The larger part of a cut stands for both. */
