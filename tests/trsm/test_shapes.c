@@ -88,8 +88,10 @@ TEST_LOOP_IF(large_problems, 10, test_on_gpu(), "needs a GPU")
 
 TEST_LOOP(math_modes_reach_the_gemms, 3)
 {
-    recipe r = {PTXELEM_F32, test_on_gpu() ? 1024 : 256, test_on_gpu() ? 2048 : 128, .options.math = _i};
-    r.force.most_rows = r.m / 2;
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    recipe r = {PTXELEM_F32, 384, 32 * (int64_t)device.multiprocessors, .options.math = _i}; /* enough to fill it */
+    r.force.most_rows = pxe_trsm_cut(r.m);
     ptxelem_plan plan;
     trial t;
     trial_make(&t, &r);
