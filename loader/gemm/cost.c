@@ -6,7 +6,6 @@
 
 /* For triangles, which `make gemm-costs` does not measure. */
 static const double DIAGONAL_COPY = 0.18;      /* for each element that is copied with regard to the diagonal */
-static const double NARROW_COPY = 1;           /* how much longer that is through registers */
 static const double MIRRORED_COPY = 1.1;       /* for each that is copied against the grain of a panel of f32 */
 static const double WIDE_MIRRORED_COPY = 0.93; /* and of f64 */
 static const double SECOND_READ = 0.058;       /* the share of a symmetric operand that L2 does not keep */
@@ -52,7 +51,6 @@ static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_varian
     double mirrored = side->structure == PXE_GEMM_SYMMETRIC ? (1 - careful) / 2 : 0;
     double against_grain = side->type == PTXELEM_F32 ? MIRRORED_COPY : WIDE_MIRRORED_COPY;
     if (v->loop == PXE_GEMM_SMALL) against_grain = side->type == PTXELEM_F32 ? DIAGONAL_COPY : 0;
-    careful *= pxe_dtypes[side->type].size < sizeof(float) ? NARROW_COPY : 1;
     return (careful * DIAGONAL_COPY + mirrored * against_grain) * height * v->tile_k * v->teams;
 }
 
