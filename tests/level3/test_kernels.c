@@ -71,7 +71,14 @@ TEST(every_kernel_with_structured_loads_is_right_around_its_tile)
 }
 END_TEST
 
-TEST(every_kernel_for_one_triangular_tile_is_right)
+static bool has_gram_kernels(void)
+{
+    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
+        if (v->is_gram && is_runnable(v)) return true;
+    return false;
+}
+
+TEST_IF(every_kernel_for_one_triangular_tile_is_right, has_gram_kernels(), "they need more shared memory")
 {
     int tried = 0;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
