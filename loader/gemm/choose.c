@@ -186,8 +186,9 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     for (int cluster = 0; cluster < clusters; cluster++) {
         c.m_bits = cluster & 1;
         c.n_bits = (uint32_t)cluster >> 1;
-        bool has_work = (!c.m_bits || a->rows > v->tile_m) && (!c.n_bits || b->rows > v->tile_n);
-        if (s->force.cluster ? s->force.cluster == cluster + 1 : has_work) try_splits(s, c);
+        bool is_worth_sharing = c.m_bits ? a->rows > v->tile_m && 2 * b->rows > v->tile_n
+                                         : !c.n_bits || (b->rows > v->tile_n && 2 * a->rows > v->tile_m);
+        if (s->force.cluster ? s->force.cluster == cluster + 1 : is_worth_sharing) try_splits(s, c);
     }
 }
 

@@ -29,7 +29,7 @@ typedef struct {
 static double longer_of(const pxe_gemm_model *model, double x, double y)
 {
     double longer = fmax(x, y), shorter = fmin(x, y);
-    return longer > 0 ? longer + model->rates->overlap_loss * shorter * shorter / longer : 0;
+    return longer > 0 ? longer + model->rates->overlap_loss * shorter * (shorter / longer) * (shorter / longer) : 0;
 }
 
 /* The share of the terms that is summed, if tiles end at the diagonal of a triangular operand. */
@@ -152,8 +152,8 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
         from_memory += (double)square->entries * k * k * size / 2 * (v->loop == PXE_GEMM_SMALL ? SECOND_READ : 1);
     double rate =
         fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks) / model->costs[v->cost_row].memory;
-    double traffic = fmax(from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate,
-                          from_l2 / (rates->l2 * model->multiprocessors));
+    double traffic = longer_of(model, from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate,
+                               from_l2 / (rates->l2 * model->multiprocessors));
     double clocks = longer_of(model, compute, traffic) + (c->m_bits || c->n_bits ? rates->pair_start : 0);
 
     if (share < 1) clocks += UNEVEN_END;

@@ -11,12 +11,12 @@ typedef struct {
     pxe_gemm_launch launch;
 } gathering;
 
+/* Only the Hopper loop cannot take operands that are not aligned. */
 static int32_t kind_of(const pxe_gemm_shape *shape)
 {
-    int32_t kind = 0;
-    for (const pxe_gemm_side *side = &shape->a; side; side = side == &shape->a ? &shape->b : NULL)
-        kind = ((kind * PXE_DTYPE_COUNT + side->type) * 2 + side->order) * 2 + side->is_aligned;
-    return shape->k ? kind : 0;
+    int32_t types = shape->a.type * PXE_DTYPE_COUNT + shape->b.type, orders = 2 * shape->a.order + shape->b.order;
+    bool suits_hopper = pxe_dtypes[shape->a.type].size < sizeof(float) && shape->a.is_aligned && shape->b.is_aligned;
+    return shape->k ? (types * 4 + orders) * 2 + suits_hopper : 0;
 }
 
 /* A plan without addresses also loads, and finds the scratch for, what the member would run alone or in another group.

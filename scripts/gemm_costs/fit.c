@@ -20,6 +20,8 @@ static const double CHOICE_WEIGHT = 0.5, CHOICE_SOFTNESS = 0.03, INERTIA = 0.01;
 /* The figures that stand for a rate of the hardware are held more firmly, so that they serve beyond the samples. */
 static const pxe_gemm_cost FIRMNESS = {.step = 15, .a_across = 10, .b_across = 10, .memory = 100};
 
+static const double PEAK_MEMORY_RATE = 14.4;
+
 static const ptxelem_device H100 = {.capability = 90,
                                     .driver_version = 13000,
                                     .multiprocessors = 132,
@@ -106,6 +108,12 @@ static double least_step(const pxe_gemm_variant *v)
     return products * (pxe_dtypes[v->a_type].class == PXE_COMPLEX ? 4 : 1) / 128 / (v->is_gram ? 2 : 1);
 }
 
+static bool is_possible(int cost_row)
+{
+    if (cost_row < 0) return rates.memory <= PEAK_MEMORY_RATE;
+    return costs[cost_row].step >= fmin(least_step(owners[cost_row]), pxe_gemm_fitted_costs[cost_row].step);
+}
+
 static void improve(double *figures, const double *given, int count, int cost_row, double stride)
 {
     double loss = total_loss(cost_row, false);
@@ -113,8 +121,7 @@ static void improve(double *figures, const double *given, int count, int cost_ro
         for (int way = -1; way <= 1; way += 2) {
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
-            bool is_possible = cost_row < 0 || way > 0 || costs[cost_row].step >= least_step(owners[cost_row]) || i;
-            double tried = is_possible ? total_loss(cost_row, false) : INFINITY;
+            double tried = is_possible(cost_row) ? total_loss(cost_row, false) : INFINITY;
             double inertia = INERTIA * (1 + (cost_row < 0 ? 0 : ((const double *)&FIRMNESS)[i]));
             if (tried + inertia * after * after < loss + inertia * before * before) {
                 loss = tried;
@@ -161,7 +168,7 @@ int main(void)
     }
     report("after");
 
-    puts("# Written by `make gemm-costs` on an H100. costs.py names the columns.");
+    puts("# For an H100. `make gemm-costs` fits it anew, and costs.py names the columns.");
     print_row("rates", (const double *)&rates, RATES);
     for (int row = 0; row < PXE_GEMM_COST_ROWS; row++)
         print_row(owners[row]->cost_name, (const double *)&costs[row], FIGURES);
