@@ -178,7 +178,10 @@ class Level3(Operation):
         if self.is_update:
             is_stored = stored_part(torch.ones_like(value, dtype=torch.bool), params["fill"])
             value, size = value.where(is_stored, x["c"]), size * is_stored
-        epsilons = 8 + math.sqrt(pairs[0][0].size(-1)) + TF32_EPSILONS * (params.get("math") == "tf32")
+        k = pairs[0][0].size(-1)
+        epsilons = 8 + math.sqrt(k) + TF32_EPSILONS * (params.get("math") == "tf32")
+        if self.is_update and outputs[0].element_size() == 2:
+            epsilons += k / 16  # on a diagonal no terms cancel, and a tensor core cuts off each sum of 16
         return [Expected(value, slack=size * epsilons)]
 
 

@@ -108,9 +108,9 @@ static void start_copy(warp *w, const instruction *in, unsigned lane, uint64_t r
     locate(w, lane, &(space){SPACE_SHARED}, &to, size, size, ACCESS_WRITE);
     check_race(w, lane, to, size, ACCESS_WRITE | ACCESS_IN_FLIGHT, NULL);
     async_copy copy = {(uint32_t)to, size, lane, w->groups[lane], {0}};
+    /* As for compute-sanitizer, a copy that reads anything must lie whole inside its allocation. */
     if (read_size)
-        memcpy(copy.bytes, locate(w, lane, &(space){SPACE_GLOBAL}, &from, (unsigned)read_size, size, ACCESS_READ),
-               read_size);
+        memcpy(copy.bytes, locate(w, lane, &(space){SPACE_GLOBAL}, &from, size, size, ACCESS_READ), read_size);
     *APPEND(w->copies) = copy;
 }
 
