@@ -40,7 +40,7 @@ static void finish(trial *t)
 
 /* Spoils a copy of the trial's last product, whose views the statement knows as VIEW(role). */
 #define VIEW(which) (t.products[t.count - 1].x[which].view)
-#define REFUSED_AFTER(statement, status, reason, text)                                                                 \
+#define REFUSED_WITH(statement, status, reason, text)                                                                  \
     do {                                                                                                               \
         product good = t.products[t.count - 1];                                                                        \
         ptxelem_options options = {0};                                                                                 \
@@ -66,26 +66,26 @@ TEST_LOOP(every_operand_is_checked, ROLES)
 {
     trial t = start(everything(PTXELEM_F32));
     const char *name = role_names[_i];
-    REFUSED_AFTER(VIEW(_i).data = NULL, INVALID_PROBLEM, NULL_POINTER, name);
+    REFUSED_WITH(VIEW(_i).data = NULL, INVALID_PROBLEM, NULL_POINTER, name);
     ck_assert_str_eq(ptxelem_last_error()->operand, name);
     ck_assert_str_eq(ptxelem_last_error()->operation, "gemm");
-    REFUSED_AFTER(VIEW(_i).data = (char *)VIEW(_i).data + 2, MISALIGNED_OPERAND, MISALIGNED, "a multiple of 4");
-    REFUSED_AFTER(VIEW(_i) = ptxelem_bounded(&VIEW(_i), VIEW(_i).data, 3), INVALID_PROBLEM, BUFFER_TOO_SMALL,
-                  "of its buffer, which has 3");
-    REFUSED_AFTER(VIEW(_i).data = (void *)0x1000, INVALID_PROBLEM, UNREACHABLE_POINTER, name);
-    if (_i < D_SCALE) REFUSED_AFTER(VIEW(_i).fill = PTXELEM_LOWER, INVALID_PROBLEM, INVALID_ARGUMENT, "a full tensor");
-    if (_i <= RIGHT) REFUSED_AFTER(VIEW(_i) = ptxelem_real(1), INVALID_PROBLEM, INVALID_ARGUMENT, "immediate");
-    if (_i != OUT) REFUSED_AFTER(VIEW(_i).data = (float *)VIEW(OUT).data + 1, INVALID_PROBLEM, OVERLAP, name);
-    if (_i > BEFORE) REFUSED_AFTER(VIEW(_i).data = (float *)VIEW(BEFORE).data + 1, INVALID_PROBLEM, OVERLAP, name);
+    REFUSED_WITH(VIEW(_i).data = (char *)VIEW(_i).data + 2, MISALIGNED_OPERAND, MISALIGNED, "a multiple of 4");
+    REFUSED_WITH(VIEW(_i) = ptxelem_bounded(&VIEW(_i), VIEW(_i).data, 3), INVALID_PROBLEM, BUFFER_TOO_SMALL,
+                 "of its buffer, which has 3");
+    REFUSED_WITH(VIEW(_i).data = (void *)0x1000, INVALID_PROBLEM, UNREACHABLE_POINTER, name);
+    if (_i < D_SCALE) REFUSED_WITH(VIEW(_i).fill = PTXELEM_LOWER, INVALID_PROBLEM, INVALID_ARGUMENT, "a full tensor");
+    if (_i <= RIGHT) REFUSED_WITH(VIEW(_i) = ptxelem_real(1), INVALID_PROBLEM, INVALID_ARGUMENT, "immediate");
+    if (_i != OUT) REFUSED_WITH(VIEW(_i).data = (float *)VIEW(OUT).data + 1, INVALID_PROBLEM, OVERLAP, name);
+    if (_i > BEFORE) REFUSED_WITH(VIEW(_i).data = (float *)VIEW(BEFORE).data + 1, INVALID_PROBLEM, OVERLAP, name);
     finish(&t);
 }
 
 TEST(required_operands_may_not_be_null)
 {
     trial t = start(plain(PTXELEM_F32, M, N, K));
-    REFUSED_AFTER(t.products->is.of[OUT].dtype = 0, INVALID_PROBLEM, NULL_POINTER, "gemm: d is NULL");
-    REFUSED_AFTER(t.products->is.of[LEFT].dtype = 0, INVALID_PROBLEM, NULL_POINTER, "gemm: a is NULL");
-    REFUSED_AFTER(t.products->is.of[RIGHT].dtype = 0, INVALID_PROBLEM, NULL_POINTER, "gemm: b is NULL");
+    REFUSED_WITH(t.products->is.of[OUT].dtype = 0, INVALID_PROBLEM, NULL_POINTER, "gemm: d is NULL");
+    REFUSED_WITH(t.products->is.of[LEFT].dtype = 0, INVALID_PROBLEM, NULL_POINTER, "gemm: a is NULL");
+    REFUSED_WITH(t.products->is.of[RIGHT].dtype = 0, INVALID_PROBLEM, NULL_POINTER, "gemm: b is NULL");
     finish(&t);
 }
 
@@ -101,31 +101,31 @@ TEST(shapes_must_agree)
                 {BIAS, -1, N},       {A_SCALE, -2, M}, {B_SCALE, -1, N}};
     for (int i = 0; i < COUNT(axes); i++) {
         ptxelem_tensor *x = &VIEW(axes[i].which);
-        REFUSED_AFTER(x->shape[x->rank + axes[i].axis] = 2, INVALID_PROBLEM, SHAPE_MISMATCH, role_names[axes[i].which]);
+        REFUSED_WITH(x->shape[x->rank + axes[i].axis] = 2, INVALID_PROBLEM, SHAPE_MISMATCH, role_names[axes[i].which]);
         require_values(2, axes[i].expected);
     }
-    REFUSED_AFTER(VIEW(LEFT).shape[1] = 1, INVALID_PROBLEM, SHAPE_MISMATCH, " 1");
-    REFUSED_AFTER(VIEW(BEFORE).shape[0] = 1, INVALID_PROBLEM, SHAPE_MISMATCH, "before");
-    REFUSED_AFTER(VIEW(A_SCALE) = VIEW(B_SCALE), INVALID_PROBLEM, SHAPE_MISMATCH, "a_scale");
-    REFUSED_AFTER(VIEW(B_SCALE) = VIEW(A_SCALE), INVALID_PROBLEM, SHAPE_MISMATCH, "b_scale");
+    REFUSED_WITH(VIEW(LEFT).shape[1] = 1, INVALID_PROBLEM, SHAPE_MISMATCH, " 1");
+    REFUSED_WITH(VIEW(BEFORE).shape[0] = 1, INVALID_PROBLEM, SHAPE_MISMATCH, "before");
+    REFUSED_WITH(VIEW(A_SCALE) = VIEW(B_SCALE), INVALID_PROBLEM, SHAPE_MISMATCH, "a_scale");
+    REFUSED_WITH(VIEW(B_SCALE) = VIEW(A_SCALE), INVALID_PROBLEM, SHAPE_MISMATCH, "b_scale");
     for (role which = D_SCALE; which < ROLES; which++)
-        REFUSED_AFTER(VIEW(which) = VIEW(A_SCALE), INVALID_PROBLEM, SHAPE_MISMATCH, "6 elements; expected 1");
-    REFUSED_AFTER(VIEW(LEFT) = ptxelem_broadcast(&VIEW(LEFT), 4, (int64_t[]){2, BATCH, M, K}), INVALID_PROBLEM,
-                  SHAPE_MISMATCH, "a has rank");
-    REFUSED_AFTER(VIEW(OUT).rank = 1, INVALID_PROBLEM, INVALID_RANK, "d has rank 1; expected 2");
-    REFUSED_AFTER(VIEW(LEFT).rank = 1, INVALID_PROBLEM, INVALID_RANK, "a has rank 1; expected 2");
-    REFUSED_AFTER(VIEW(RIGHT).rank = 0, INVALID_PROBLEM, INVALID_RANK, "b has rank 0; expected 2");
+        REFUSED_WITH(VIEW(which) = VIEW(A_SCALE), INVALID_PROBLEM, SHAPE_MISMATCH, "6 elements; expected 1");
+    REFUSED_WITH(VIEW(LEFT) = ptxelem_broadcast(&VIEW(LEFT), 4, (int64_t[]){2, BATCH, M, K}), INVALID_PROBLEM,
+                 SHAPE_MISMATCH, "a has rank");
+    REFUSED_WITH(VIEW(OUT).rank = 1, INVALID_PROBLEM, INVALID_RANK, "d has rank 1; expected 2");
+    REFUSED_WITH(VIEW(LEFT).rank = 1, INVALID_PROBLEM, INVALID_RANK, "a has rank 1; expected 2");
+    REFUSED_WITH(VIEW(RIGHT).rank = 0, INVALID_PROBLEM, INVALID_RANK, "b has rank 0; expected 2");
     finish(&t);
 }
 
 TEST(leading_dimensions_must_hold_a_row)
 {
     trial t = start(plain(PTXELEM_F64, M, N, K));
-    REFUSED_AFTER(VIEW(LEFT) = ptxelem_matrix(VIEW(LEFT).data, PTXELEM_F64, M, K, K - 1, PTXELEM_ROW_MAJOR),
-                  INVALID_PROBLEM, STRIDE_MISMATCH, "gemm: a ");
+    REFUSED_WITH(VIEW(LEFT) = ptxelem_matrix(VIEW(LEFT).data, PTXELEM_F64, M, K, K - 1, PTXELEM_ROW_MAJOR),
+                 INVALID_PROBLEM, STRIDE_MISMATCH, "gemm: a ");
     require_values(K - 1, K);
-    REFUSED_AFTER(VIEW(OUT).strides[0] = N - 1, INVALID_PROBLEM, OVERLAP, "gemm: ");
-    REFUSED_AFTER(VIEW(OUT).strides[1] = 0, INVALID_PROBLEM, OVERLAP, "gemm: ");
+    REFUSED_WITH(VIEW(OUT).strides[0] = N - 1, INVALID_PROBLEM, OVERLAP, "gemm: ");
+    REFUSED_WITH(VIEW(OUT).strides[1] = 0, INVALID_PROBLEM, OVERLAP, "gemm: ");
     finish(&t);
 }
 
@@ -134,10 +134,10 @@ TEST(only_c_may_be_the_output)
     recipe r = everything(PTXELEM_F32);
     r.m = r.n = r.k = 8;
     trial t = start(r);
-    REFUSED_AFTER(VIEW(LEFT) = VIEW(OUT), INVALID_PROBLEM, OVERLAP, "a");
-    REFUSED_AFTER(VIEW(RIGHT) = VIEW(OUT), INVALID_PROBLEM, OVERLAP, "b");
-    REFUSED_AFTER(VIEW(BEFORE) = VIEW(OUT), INVALID_PROBLEM, OVERLAP, "before");
-    REFUSED_AFTER(VIEW(ADDEND) = ptxelem_transpose(&VIEW(OUT), PTXELEM_TRANSPOSE), INVALID_PROBLEM, OVERLAP, "c");
+    REFUSED_WITH(VIEW(LEFT) = VIEW(OUT), INVALID_PROBLEM, OVERLAP, "a");
+    REFUSED_WITH(VIEW(RIGHT) = VIEW(OUT), INVALID_PROBLEM, OVERLAP, "b");
+    REFUSED_WITH(VIEW(BEFORE) = VIEW(OUT), INVALID_PROBLEM, OVERLAP, "before");
+    REFUSED_WITH(VIEW(ADDEND) = ptxelem_transpose(&VIEW(OUT), PTXELEM_TRANSPOSE), INVALID_PROBLEM, OVERLAP, "c");
     finish(&t);
 }
 
@@ -172,20 +172,20 @@ TEST(types_must_be_a_combination_that_exists)
         finish(&t);
     }
     trial t = start(everything(PTXELEM_F32));
-    REFUSED_AFTER(VIEW(LEFT).dtype = VIEW(RIGHT).dtype = PTXELEM_I8, UNSUPPORTED, UNSUPPORTED_TYPE, "a has type i8");
-    REFUSED_AFTER(VIEW(ALPHA) = ptxelem_complex(1, 1), INVALID_PROBLEM, TYPE_MISMATCH, "alpha is a complex number");
+    REFUSED_WITH(VIEW(LEFT).dtype = VIEW(RIGHT).dtype = PTXELEM_I8, UNSUPPORTED, UNSUPPORTED_TYPE, "a has type i8");
+    REFUSED_WITH(VIEW(ALPHA) = ptxelem_complex(1, 1), INVALID_PROBLEM, TYPE_MISMATCH, "alpha is a complex number");
     finish(&t);
 }
 
 TEST(settings_are_checked)
 {
     trial t = start(everything(PTXELEM_C64));
-    REFUSED_AFTER(t.products->is.activation = 4, INVALID_PROBLEM, INVALID_ARGUMENT, "activation");
+    REFUSED_WITH(t.products->is.activation = 4, INVALID_PROBLEM, INVALID_ARGUMENT, "activation");
     ck_assert_int_eq(ptxelem_last_error()->given, 4);
-    REFUSED_AFTER(t.products->is.activation = PTXELEM_RELU, UNSUPPORTED, UNSUPPORTED_TYPE, "activation");
-    REFUSED_AFTER(VIEW(B_SCALE) = VIEW(BIAS), UNSUPPORTED, UNSUPPORTED_TYPE, "c64 takes no scale for each row");
-    REFUSED_AFTER(options.math = 3, INVALID_PROBLEM, INVALID_ARGUMENT, "math");
-    REFUSED_AFTER(options.strategy = PTXELEM_STRATEGY_WARP, UNSUPPORTED, UNSUPPORTED_OPTION, "AUTO");
+    REFUSED_WITH(t.products->is.activation = PTXELEM_RELU, UNSUPPORTED, UNSUPPORTED_TYPE, "activation");
+    REFUSED_WITH(VIEW(B_SCALE) = VIEW(BIAS), UNSUPPORTED, UNSUPPORTED_TYPE, "c64 takes no scale for each row");
+    REFUSED_WITH(options.math = 3, INVALID_PROBLEM, INVALID_ARGUMENT, "math");
+    REFUSED_WITH(options.strategy = PTXELEM_STRATEGY_WARP, UNSUPPORTED, UNSUPPORTED_OPTION, "AUTO");
     ptxelem_gemm_problem p = problem_of(t.products);
     t.products->epilogue.reserved[4] = 1;
     REFUSED(ptxelem_gemm(p.d, p.alpha, p.a, p.b, p.beta, p.c, p.epilogue, NULL), PTXELEM_INVALID_PROBLEM,
@@ -204,13 +204,13 @@ TEST(the_workspace_is_checked)
     OK(trial_call(&t, &(ptxelem_options){.plan_only = &plan}));
     ck_assert_uint_gt(plan.minimum_workspace, 0);
     OK(ptxelem_malloc(&workspace, plan.minimum_workspace + t.products->x[RIGHT].bytes, 0));
-    REFUSED_AFTER(options.no_allocate = 1, WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL, "the workspace has 0 bytes");
-    REFUSED_AFTER(options.workspace = workspace; options.workspace_bytes = plan.minimum_workspace - 1,
-                                                 WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL, "workspace");
+    REFUSED_WITH(options.no_allocate = 1, WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL, "the workspace has 0 bytes");
+    REFUSED_WITH(options.workspace = workspace; options.workspace_bytes = plan.minimum_workspace - 1,
+                                                WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL, "workspace");
     require_values((int64_t)plan.minimum_workspace - 1, (int64_t)plan.minimum_workspace);
     for (role which = 0; which < ROLES; which++)
-        REFUSED_AFTER(options.workspace = VIEW(which).data = workspace;
-                      options.workspace_bytes = plan.minimum_workspace, INVALID_PROBLEM, OVERLAP, role_names[which]);
+        REFUSED_WITH(options.workspace = VIEW(which).data = workspace;
+                     options.workspace_bytes = plan.minimum_workspace, INVALID_PROBLEM, OVERLAP, role_names[which]);
     OK(ptxelem_free(workspace));
     finish(&t);
 }
@@ -221,13 +221,13 @@ TEST(one_bad_product_stops_its_whole_group)
     r.group = 38;
     trial t = start(r);
     const operand *first = t.products->x;
-    REFUSED_AFTER(VIEW(RIGHT).shape[0] = 2, INVALID_PROBLEM, SHAPE_MISMATCH, "37");
+    REFUSED_WITH(VIEW(RIGHT).shape[0] = 2, INVALID_PROBLEM, SHAPE_MISMATCH, "37");
     require_values(2, 16);
     ck_assert_str_eq(ptxelem_last_error()->operation, "gemm_grouped");
-    REFUSED_AFTER(VIEW(OUT) = first[OUT].view, INVALID_PROBLEM, OVERLAP, "37");
-    REFUSED_AFTER(VIEW(OUT) = first[RIGHT].view, INVALID_PROBLEM, OVERLAP, "37");
-    REFUSED_AFTER(VIEW(LEFT) = first[OUT].view, INVALID_PROBLEM, OVERLAP, "37");
-    REFUSED_AFTER(VIEW(LEFT).data = (void *)0x1000, INVALID_PROBLEM, UNREACHABLE_POINTER, "a");
+    REFUSED_WITH(VIEW(OUT) = first[OUT].view, INVALID_PROBLEM, OVERLAP, "37");
+    REFUSED_WITH(VIEW(OUT) = first[RIGHT].view, INVALID_PROBLEM, OVERLAP, "37");
+    REFUSED_WITH(VIEW(LEFT) = first[OUT].view, INVALID_PROBLEM, OVERLAP, "37");
+    REFUSED_WITH(VIEW(LEFT).data = (void *)0x1000, INVALID_PROBLEM, UNREACHABLE_POINTER, "a");
     ptxelem_gemm_problem p = problem_of(t.products);
     REFUSED(ptxelem_gemm_grouped(-1, &p, NULL), PTXELEM_INVALID_PROBLEM, PTXELEM_REASON_NEGATIVE_EXTENT, "-1");
     REFUSED(ptxelem_gemm_grouped(1, NULL, NULL), PTXELEM_INVALID_PROBLEM, PTXELEM_REASON_NULL_POINTER, "problems");
@@ -240,14 +240,14 @@ TEST(arrays_are_checked)
     r.is_indirect = r.of[OUT].has_array = r.of[LEFT].has_array = true;
     trial t = start(r);
     operand *x = t.products->x;
-    REFUSED_AFTER(VIEW(LEFT) = VIEW(RIGHT), INVALID_PROBLEM, INVALID_RANK, "a has rank 3; expected 2");
+    REFUSED_WITH(VIEW(LEFT) = VIEW(RIGHT), INVALID_PROBLEM, INVALID_RANK, "a has rank 3; expected 2");
     ck_assert_str_eq(ptxelem_last_error()->operation, "gemm_indirect");
-    REFUSED_AFTER(VIEW(RIGHT).shape[0] = 2, INVALID_PROBLEM, SHAPE_MISMATCH, "b");
+    REFUSED_WITH(VIEW(RIGHT).shape[0] = 2, INVALID_PROBLEM, SHAPE_MISMATCH, "b");
     require_values(2, BATCH);
-    REFUSED_AFTER(VIEW(BEFORE).shape[0] = 1, INVALID_PROBLEM, SHAPE_MISMATCH, "before");
-    REFUSED_AFTER(VIEW(OUT).strides[0] = 1, INVALID_PROBLEM, OVERLAP, "d");
-    REFUSED_AFTER(x[LEFT].array = (void **)((char *)x[LEFT].array + 4), MISALIGNED_OPERAND, MISALIGNED, "of 8");
-    REFUSED_AFTER(x[OUT].array = (void **)0x1000, INVALID_PROBLEM, UNREACHABLE_POINTER, "d");
+    REFUSED_WITH(VIEW(BEFORE).shape[0] = 1, INVALID_PROBLEM, SHAPE_MISMATCH, "before");
+    REFUSED_WITH(VIEW(OUT).strides[0] = 1, INVALID_PROBLEM, OVERLAP, "d");
+    REFUSED_WITH(x[LEFT].array = (void **)((char *)x[LEFT].array + 4), MISALIGNED_OPERAND, MISALIGNED, "of 8");
+    REFUSED_WITH(x[OUT].array = (void **)0x1000, INVALID_PROBLEM, UNREACHABLE_POINTER, "d");
     ptxelem_gemm_problem p = problem_of(t.products);
     ptxelem_gemm_arrays arrays = {.d = x[OUT].array, .a = (const void **)x[LEFT].array};
     REFUSED(ptxelem_gemm_indirect(-1, &p, &arrays, NULL), PTXELEM_INVALID_PROBLEM, PTXELEM_REASON_NEGATIVE_EXTENT,

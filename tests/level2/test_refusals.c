@@ -20,14 +20,6 @@ static void finish(trial *t)
     trial_free(t);
 }
 
-/* Spoils a copy of the trial, which the statement knows as `bad`. */
-#define REFUSED_AFTER(statement, status, reason, text)                                                                 \
-    do {                                                                                                               \
-        trial bad = t;                                                                                                 \
-        statement;                                                                                                     \
-        REFUSED(trial_call(&bad), PTXELEM_##status, PTXELEM_REASON_##reason, text);                                    \
-    } while (0)
-
 TEST_LOOP(every_operation_checks_its_operands, OPERATIONS)
 {
     trial t = start((operation)_i);

@@ -26,14 +26,6 @@ TEST_LOOP(the_workspace_is_bounded, 2)
     ck_assert_int_lt(plan_language_model(dw_type, 3000000000).launch_count, plan.launch_count);
 }
 
-/* Spoils a copy of the trial, which the statement knows as `bad`. */
-#define REFUSED_AFTER(statement, status, reason, text)                                                                 \
-    do {                                                                                                               \
-        trial bad = t;                                                                                                 \
-        statement;                                                                                                     \
-        REFUSED(trial_call(&bad), PTXELEM_##status, PTXELEM_REASON_##reason, text);                                    \
-    } while (0)
-
 TEST(bad_input_is_refused_and_nothing_is_written)
 {
     trial t;

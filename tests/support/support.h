@@ -54,6 +54,14 @@ bool test_has_clusters(void);
 void test_refused(ptxelem_status got, ptxelem_status status, ptxelem_reason reason, const char *text, const char *file,
                   int line);
 
+/* For suites with a `trial` and a trial_call. Spoils a copy of `t`, which the statement knows as `bad`. */
+#define REFUSED_AFTER(statement, status, reason, text)                                                                 \
+    do {                                                                                                               \
+        trial bad = t;                                                                                                 \
+        statement;                                                                                                     \
+        REFUSED(trial_call(&bad), PTXELEM_##status, PTXELEM_REASON_##reason, text);                                    \
+    } while (0)
+
 /* ---- Seeded numbers. Every test, and every turn of a loop test, starts from the same seed until it sets one. ---- */
 
 void test_seed(uint64_t seed);

@@ -20,6 +20,19 @@ static bool fits(int32_t shared_bytes)
     return shared_bytes <= device.shared_bytes_per_block;
 }
 
+static ptxelem_plan solve_and_plan(const recipe *r)
+{
+    ptxelem_plan plan;
+    trial t;
+    trial_make(&t, r);
+    trial_solve(&t);
+    trial_check(&t);
+    t.is.options.plan_only = &plan;
+    OK(trial_call(&t));
+    trial_free(&t);
+    return plan;
+}
+
 static void solve_chains(const pxe_trsm_variant *v)
 {
     const int64_t heights[] = {v->rows + 1, 2 * (int64_t)v->rows, 4 * v->rows - 5};
@@ -27,16 +40,9 @@ static void solve_chains(const pxe_trsm_variant *v)
         recipe r = for_variant(v, heights[turn / 2], test_between(1, 2 * v->columns + 1), turn == 3 ? EXTREME : 0);
         r.options.portable = turn & 1;
         r.batch[0] = turn < 2 ? 3 : 0;
-        ptxelem_plan plan;
-        trial t;
-        trial_make(&t, &r);
-        trial_solve(&t);
-        trial_check(&t);
-        t.is.options.plan_only = &plan;
-        OK(trial_call(&t));
+        ptxelem_plan plan = solve_and_plan(&r);
         ck_assert_int_eq(plan.launch_count, 2);
         ck_assert_str_eq(plan.launches[1].kernel, v->kernel->name);
-        trial_free(&t);
     }
 }
 
@@ -92,18 +98,11 @@ TEST_LOOP(math_modes_reach_the_gemms, 3)
     OK(ptxelem_device_facts(&device, 0));
     recipe r = {PTXELEM_F32, 384, 32 * (int64_t)device.multiprocessors, .options.math = _i}; /* enough to fill it */
     r.force.most_rows = pxe_trsm_cut(r.m);
-    ptxelem_plan plan;
-    trial t;
-    trial_make(&t, &r);
-    trial_solve(&t);
-    trial_check(&t);
-    t.is.options.plan_only = &plan;
-    OK(trial_call(&t));
+    ptxelem_plan plan = solve_and_plan(&r);
     if (_i == PTXELEM_MATH_TENSOR_CORE)
         ck_assert_int_le(plan.math, _i); /* pieces are used only where they are faster */
     else
         ck_assert_int_eq(plan.math, _i);
-    trial_free(&t);
 }
 
 TEST(a_plan_without_addresses_sizes_the_workspace)

@@ -85,14 +85,6 @@ TEST(empty_problems_launch_nothing)
     }
 }
 
-/* Spoils a copy of the trial, which the statement knows as `bad`. */
-#define REFUSED_AFTER(statement, status, reason, text)                                                                 \
-    do {                                                                                                               \
-        trial bad = t;                                                                                                 \
-        statement;                                                                                                     \
-        REFUSED(trial_call(&bad), PTXELEM_##status, PTXELEM_REASON_##reason, text);                                    \
-    } while (0)
-
 TEST(bad_input_is_refused_and_nothing_is_written)
 {
     trial t;
