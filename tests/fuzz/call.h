@@ -12,6 +12,7 @@ typedef enum {
     GROUPED = 1 << 9,
     INDIRECT = 1 << 10,
     TAKES_STRATEGIES = 1 << 11,
+    QUADRATIC = 1 << 12, /* its work grows with the square of a row */
 } trait;
 
 /* The tensors of a call, or of one item of its lists or its group. */

@@ -130,7 +130,8 @@ static void give_workspace(ptxelem_options *options, const ptxelem_plan *plan)
 
 static bool is_too_large(const call *c)
 {
-    EACH_VIEW(c, i, x) if (x->kind == PTXELEM_MEMORY && element_count(x) > MAX_ELEMENTS) return true;
+    int most = c->operation->traits & QUADRATIC ? MAX_ELEMENTS / 32 : MAX_ELEMENTS;
+    EACH_VIEW(c, i, x) if (x->kind == PTXELEM_MEMORY && element_count(x) > most) return true;
     return false;
 }
 

@@ -132,7 +132,7 @@ static const ptxelem_gemm_problem *problems(const call *c)
     ROW_LOSS(cosine_embedding_loss, PLAIN, ">?*n >?*n *n ~%*n ~%*:i margin=?#", T6) \
     ROW_LOSS(triplet_margin_loss, PTXELEM_LOSS_SWAP, ">?*n >?*n >?*n *n ~%*n ~%*n margin=?# p=?# eps=?#", T7) \
     ROW_LOSS(multi_margin_loss, PLAIN, ">?*n *n ~%*:i weight=?~%n:w margin=?# p=?#", T4) \
-    ROW_LOSS(multilabel_margin_loss, PLAIN, ">?*n *n ~%*n:i", T4) \
+    ROW_LOSS(multilabel_margin_loss, QUADRATIC, ">?*n *n ~%*n:i", T4) \
     ROW_LOSS(multilabel_soft_margin_loss, PLAIN, ">?*n *n ~%*n weight=?~%n:w", T4) \
     X(linear_cross_entropy, FLOATS, PLAIN, LINEAR " ~%m:i ignore_index=?$", T7, t[7], PARAMS) \
     AGAIN(linear_cross_entropy, of_probabilities, FLOATS, PLAIN, LINEAR " ~%mn", T7, t[7], PARAMS) \
