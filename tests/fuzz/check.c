@@ -139,6 +139,7 @@ static void excuse_outputs(const call *c)
 {
     for (int i = 0; i < c->operand_count; i++) {
         for (int index = 0; c->is_output[i] && index < (c->is_list ? 1 : c->item_count); index++) {
+            if (c->omits_structs && c->slots[i][index] == &c->items[index].epilogue.before) continue; /* not passed */
             const ptxelem_tensor *x = *c->slots[i][index];
             if (x && x->kind != PTXELEM_LIST) buffers_excuse(x);
             for (int64_t j = 0; x && x->kind == PTXELEM_LIST && j < x->as.list.count; j++)
