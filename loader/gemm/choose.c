@@ -78,7 +78,7 @@ static bool can_take(const search *s, const pxe_gemm_variant *v)
 static bool must_pack(const pxe_gemm_variant *v, const pxe_gemm_side *side, uint8_t order)
 {
     return pxe_gemm_converts(v, side->type) || (order != PXE_GEMM_ANY_ORDER && order != side->order) ||
-           (v->loop == PXE_GEMM_HOPPER && (!side->is_aligned || side->is_indirect));
+           (v->loop == PXE_GEMM_HOPPER && !side->is_aligned);
 }
 
 /* Whether a copy could be worth its time. */
@@ -167,8 +167,7 @@ static int32_t stages_of(const search *s, const pxe_gemm_variant *v)
     if (v->loop != PXE_GEMM_HOPPER) return 0;
     int32_t share =
         (s->sink->device->shared_bytes_per_block + RESERVED_SHARED_BYTES) / v->resident - RESERVED_SHARED_BYTES;
-    return s->force.stages ? s->force.stages
-                           : (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
+    return (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
 }
 
 static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed, bool packs_all)

@@ -40,7 +40,6 @@ typedef struct {
     const pxe_gemm_variant *variant;
     int32_t splits;
     int32_t cluster;    /* 1 for none, 2 for pairs along m, 3 for pairs along n */
-    int32_t stages;     /* of the Hopper loop */
     bool is_transposed; /* the variant works on the transpose of the problem */
 } pxe_gemm_force;
 

@@ -5,6 +5,17 @@
 /* Enough to keep memory busy from the end of one kernel until the next is under way. */
 enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20, SWIZZLE_LINES = 8 };
 
+/* The batch axes become the low and the high word of an address, which only the kernel can read. */
+static void reach_everywhere(pxe_tensor_map_shape *shape)
+{
+    const uint64_t word = (uint64_t)1 << 32;
+    shape->address = PXE_GEMM_FIRST_ENTRY;
+    shape->strides[1] = PXE_GEMM_VECTOR_BYTES;
+    shape->extents[2] = word / PXE_GEMM_VECTOR_BYTES;
+    shape->strides[2] = word;
+    shape->extents[3] = word / 2;
+}
+
 /* `x` is `lines` lines of `length` elements, and a box is `box_lines` of them, as wide as the swizzle. */
 static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t lines,
                                int64_t length, int64_t box_lines)
@@ -21,6 +32,7 @@ static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, c
         shape.extents[2 + axis] = (uint64_t)pxe_gemm_entries(p, x, axis);
         shape.strides[1 + axis] = (uint64_t)(x->batch_strides[axis] ? x->batch_strides[axis] : pitch);
     }
+    if (x->is_indirect) reach_everywhere(&shape);
     return pxe_encode_tensor_map(map, &shape);
 }
 
@@ -57,7 +69,7 @@ static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x,
     bool has_staging = v->staged && (size == 2 || (size == 1 && pxe_dtypes[v->a_type].size == 1));
     if (!has_staging || !can_mask || x->column_stride != size) return PXE_GEMM_DIRECT;
     bool has_whole_vectors = pxe_gemm_is_aligned(x, p->m, p->n) && p->n * size % PXE_GEMM_VECTOR_BYTES == 0;
-    return x == &p->d && size == 2 && has_whole_vectors && !x->is_indirect ? PXE_GEMM_BY_BOXES : PXE_GEMM_BY_ROWS;
+    return x == &p->d && size == 2 && has_whole_vectors ? PXE_GEMM_BY_BOXES : PXE_GEMM_BY_ROWS;
 }
 
 ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)

@@ -50,11 +50,11 @@ static void choose_strides(int64_t *strides, const int64_t *shape, const form *f
     }
     int fast = f->arrangement == BY_ROWS ? COLUMN : ROW, slow = ROW + COLUMN - fast;
     int64_t unit = 16 / (int64_t)ptxelem_dtype_size(f->dtype), ld = shape[fast] ? shape[fast] : 1;
-    if (f->spacing == ALIGNED) ld = ((ld + unit - 1) / unit + test_between(0, 1)) * unit;
+    if (f->spacing == ALIGNED || f->spacing == STAGGERED) ld = ((ld + unit - 1) / unit + test_between(0, 1)) * unit;
     if (f->spacing == SKEWED) ld = (ld + test_between(0, 4)) | 1;
     strides[fast] = 1;
     strides[slow] = ld;
-    strides[INNER] = ld * (shape[slow] + (f->spacing == TIGHT ? 0 : test_between(0, 1)));
+    strides[INNER] = ld * (shape[slow] + (f->spacing == TIGHT ? 0 : test_between(0, 1))) + (f->spacing == STAGGERED);
     strides[OUTER] = strides[INNER] * (shape[INNER] + (f->spacing == TIGHT ? 0 : test_between(0, 1)));
 }
 

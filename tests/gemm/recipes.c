@@ -138,6 +138,7 @@ void draw_arrays(recipe *r)
         form *f = &r->of[roles[i]];
         f->has_array = f->dtype && chance(75);
         if (f->has_array) f->shared_axes &= BATCH_AXES;
+        if (f->has_array && f->spacing == ALIGNED && chance(30)) f->spacing = STAGGERED;
     }
 }
 

@@ -223,6 +223,30 @@ static bool with_lopsided_terms(recipe *r, const pxe_gemm_variant *v)
 
 TEST(a_large_term_does_not_drown_the_rest) { ck_assert_int_gt(try_across_variants(with_lopsided_terms), 0); }
 
+/* Only the kernel can see that some of the pointers are misaligned. */
+static bool with_staggered_arrays(recipe *r, const pxe_gemm_variant *v)
+{
+    if (v->loop != PXE_GEMM_HOPPER || v->is_grouped) return false;
+    *r = forced(v, v->tile_m + 16, v->tile_n + 16, 2 * v->tile_k + 16);
+    r->is_indirect = true;
+    r->batch_rank = 1;
+    r->batch[INNER] = trials(17, 2);
+    r->force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r->data = SPARSE;
+    static const role roles[] = {OUT, LEFT, RIGHT};
+    int aligned = (int)test_between(0, 5);
+    for (int i = 0; i < COUNT(roles); i++) {
+        r->of[roles[i]].has_array = true;
+        r->of[roles[i]].spacing = i == aligned ? ALIGNED : STAGGERED;
+    }
+    return true;
+}
+
+TEST_IF(pointers_in_arrays_have_any_alignment, has_piece_kernels(), "this build has no Hopper kernels")
+{
+    ck_assert_int_gt(try_across_variants(with_staggered_arrays), 0);
+}
+
 /* A kernel that wants the other order gets a copy, made through the array. */
 TEST(operands_in_arrays_are_gathered)
 {

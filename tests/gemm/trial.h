@@ -29,9 +29,10 @@ typedef struct {
 
 typedef enum { BY_ROWS, BY_COLUMNS, SCATTERED } arrangement;
 typedef enum {
-    ALIGNED, /* rows or columns are padded to a multiple of 16 bytes */
-    TIGHT,   /* they are not padded */
-    SKEWED   /* their stride is odd, and the first is off a 16-byte boundary */
+    ALIGNED,  /* rows or columns are padded to a multiple of 16 bytes */
+    TIGHT,    /* they are not padded */
+    SKEWED,   /* their stride is odd, and the first is off a 16-byte boundary */
+    STAGGERED /* they are padded, but each entry of the batch starts an element further from a boundary */
 } spacing;
 
 typedef struct {

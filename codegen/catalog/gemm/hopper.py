@@ -20,7 +20,15 @@ BOX_BYTES = WARP_ROWS * LINE  # of d, for one store by the tensor copy engine
 BUFFERS = 2  # boxes that a warp can have on their way out
 PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes
-CONSTANTS = {"LINE": LINE, "GROUP_ROWS": GROUP_ROWS, "WARP_ROWS": WARP_ROWS, "PIECES": PIECES}
+FIRST_ENTRY = 1024  # the address at which the tensor map of an indirect matrix starts; no allocation is lower
+LOADS_BY_HAND = 16  # that a lane has in flight when the copy engine cannot be used
+CONSTANTS = {
+    "LINE": LINE,
+    "GROUP_ROWS": GROUP_ROWS,
+    "WARP_ROWS": WARP_ROWS,
+    "PIECES": PIECES,
+    "FIRST_ENTRY": FIRST_ENTRY,
+}
 
 
 @dataclass(frozen=True)
@@ -152,6 +160,18 @@ class Hopper:
     def prefetches(self) -> bool:
         """A prefetch holds up the copy engine, and the loads of a small stage would be done as soon."""
         return self.stage_bytes > 3 * ATOM
+
+    @property
+    def follows_pointers(self) -> bool:
+        """Groups have no arrays of pointers, and pieces come from scratch."""
+        return not self.is_grouped and self.pieces == 1
+
+    @cached_property
+    def places_by_hand(self) -> list[tuple[int, int, int]]:
+        """What a lane loads at once: the line and the element from its first, and the swizzled bits that they flip."""
+        size = self.a_type.size
+        places = list(product(range(8), range(0, LINE // size, 32)))[:LOADS_BY_HAND]
+        return [(line, along, 16 * line ^ along * size) for line, along in places]
 
     @property
     def variant(self) -> Variant:
