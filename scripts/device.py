@@ -9,13 +9,14 @@ import sys
 from pathlib import Path
 
 
-def has_gpu() -> bool:
+def gpu_bytes() -> int:
+    """The memory of device 0, or 0 if there is no GPU."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
-        return False
-    count = ctypes.c_int()
-    return bool(driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0 and count.value > 0)
+        return 0
+    size = ctypes.c_size_t()
+    return size.value if driver.cuInit(0) == 0 and driver.cuDeviceTotalMem_v2(ctypes.byref(size), 0) == 0 else 0
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def uses_simulator(device: str) -> bool:
     if device == "sim":
         return True
-    found = has_gpu()
+    found = gpu_bytes() > 0
     if device == "gpu" and not found:
         sys.exit("error: DEVICE is gpu, but there is no NVIDIA driver, or it finds no GPU")
     return not found

@@ -21,7 +21,8 @@ _ALWAYS_SIMULATED = {"fuzz", "loader", "sim"}
 _NEVER_SIMULATED = {"differential"}  # it opens the driver and the simulator itself
 _IN_PYTHON = {"codegen", "usage"}
 _ALONE_ON_A_GPU = {"stress"}  # it measures the free memory, and fills it
-_SUITES_ON_A_GPU = 4  # processes take turns on a GPU, so more only wait for each other
+_LONGEST = ("gemm", "netlib", "usage", "codegen", "map", "differential", "reduce")  # on a GPU; they start first
+_GPU_BYTES_PER_SUITE = 6 << 30
 
 
 class Counts(NamedTuple):
@@ -31,6 +32,9 @@ class Counts(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
+
+
+Result = tuple[Counts, float]  # with its seconds
 
 
 class Suite(NamedTuple):
@@ -50,7 +54,7 @@ def describe_suite(name: str, options: argparse.Namespace, *, simulated: bool) -
     return Suite(name, place, [*runner, str(options.programs / name)], environment)
 
 
-def run(suite: Suite) -> tuple[Counts, float]:
+def run(suite: Suite) -> Result:
     """A suite that crashes, or fails without saying so in its closing line, counts as one more failure."""
 
     def say(line: str) -> None:
@@ -79,6 +83,27 @@ def run(suite: Suite) -> tuple[Counts, float]:
     return counts, time.monotonic() - start
 
 
+def run_side_by_side(suites: list[Suite], places: int) -> dict[str, Result]:
+    suites = sorted(suites, key=lambda suite: (*_LONGEST, suite.name).index(suite.name))
+    with ThreadPoolExecutor(places) as workers:
+        return dict(zip((suite.name for suite in suites), workers.map(run, suites)))
+
+
+def run_all(suites: list[Suite]) -> dict[str, Result]:
+    """The suites on the simulator need no turn on the GPU, and use the cores that a lone suite leaves idle."""
+    cores = len(os.sched_getaffinity(0))
+    simulated = [suite for suite in suites if suite.place == "simulator"]
+    alone = [suite for suite in suites if suite.name in _ALONE_ON_A_GPU and suite not in simulated]
+    together = [suite for suite in suites if suite not in simulated + alone]
+    with ThreadPoolExecutor(1) as background:
+        without_gpu = background.submit(run_side_by_side, simulated, cores)
+        results = run_side_by_side(alone, 1)
+        if together:  # each keeps a core busy while it waits, and some have threads
+            places = min(cores * 2 // 3, device.gpu_bytes() // _GPU_BYTES_PER_SUITE)
+            results |= run_side_by_side(together, max(places, 1))
+        return results | without_gpu.result()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     device.add_options(parser)
@@ -89,18 +114,15 @@ def main() -> None:
 
     simulated = device.uses_simulator(options.device)
     suites = [describe_suite(name, options, simulated=simulated) for name in options.suites]
-    alone = [suite for suite in suites if suite.name in _ALONE_ON_A_GPU and not simulated]
-    together = [suite for suite in suites if suite not in alone]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if simulated else _SUITES_ON_A_GPU) as workers:
-        results = list(workers.map(run, together))
-    results += map(run, alone)
+    results = run_all(suites)
 
     print()
-    for suite, (counts, seconds) in zip(together + alone, results):
+    for suite in suites:
+        counts, seconds = results[suite.name]
         verdict = "FAILED" if counts.failed else "ok" if counts.passed else "none ran"
         tally = "{:6} pass {:4} fail {:4} skip".format(*counts)
         print(f"{suite.name:<13} {verdict:<8} {tally} {seconds:6.1f} s  {suite.place}")
-    total = Counts(*map(sum, zip(*(counts for counts, _ in results))))
+    total = Counts(*map(sum, zip(*(counts for counts, _ in results.values()))))
     print(total, flush=True)
     if not any(total):
         sys.exit("error: no test ran; is CK_RUN_SUITE or CK_RUN_CASE misspelt?")

@@ -27,12 +27,16 @@ size_t offset_of(const operand *x, position at)
     return (size_t)offset;
 }
 
-number get(const operand *x, const unsigned char *copy, position at)
+number read_element(const operand *x, const unsigned char *element)
 {
-    const unsigned char *element = copy + offset_of(x, at);
     if (x->parts == 1) return test_get(x->part, element);
     long double imaginary = test_get(x->part, element + x->part_bytes);
     return CMPLXL(test_get(x->part, element), x->view.conjugate ? -imaginary : imaginary);
+}
+
+number get(const operand *x, const unsigned char *copy, position at)
+{
+    return read_element(x, copy + offset_of(x, at));
 }
 
 void set(operand *x, position at, number value)
@@ -133,12 +137,13 @@ static void fill(operand *x, const recipe *r, role which)
         long double value = r->data == SPARSE ? sparse_value(r, i) : draw_value(r, which);
         test_set(x->part, &palette[i], ldexpl(value, r->of[which].exponent));
     }
-    position at = {0};
+    position at = {0}, rows = {{x->shape[OUTER], x->shape[INNER], x->shape[ROW], 1}};
     do {
         unsigned char *element = x->host + offset_of(x, at);
-        for (int64_t part = 0; part < x->parts; part++)
-            memcpy(element + part * x->part_bytes, &palette[test_bits() & (colours - 1)], (size_t)x->part_bytes);
-    } while (advance(&at, x->shape));
+        for (int64_t column = 0; column < x->shape[COLUMN]; column++, element += x->steps[COLUMN])
+            for (int64_t part = 0; part < x->parts; part++)
+                test_copy(element + part * x->part_bytes, &palette[test_bits() & (colours - 1)], (size_t)x->part_bytes);
+    } while (advance(&at, rows.on));
 }
 
 /* Half of them at the end of an axis, where a tile's padding begins. */

@@ -1,6 +1,5 @@
 /* Running many trials. On a GPU every core fills and checks, but one trial at a time has the device, so that a fault
  * is laid to the trial that made it. */
-#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -8,7 +7,7 @@
 
 #include "trial.h"
 
-enum { MAX_THREADS = 16, FAILURES_SHOWN = 3, ARENA_BYTES = 1 << 30, LARGEST_HEAP_BLOCK = 32 << 20 };
+enum { MAX_THREADS = 16, FAILURES_SHOWN = 3, ARENA_BYTES = 1 << 30 };
 
 typedef struct {
     const recipe *recipes;
@@ -21,15 +20,12 @@ static pthread_mutex_t device = PTHREAD_MUTEX_INITIALIZER;
 
 static arena shared_arena;
 
-/* On a GPU, getting memory and giving it back would take far longer than the trials, on the device and on the host. */
+/* On a GPU, getting memory and giving it back would take far longer than the trials. */
 static void keep_memory(void)
 {
     if (shared_arena.bytes || !test_on_gpu() || getenv("GEMM_SEPARATE")) return;
     OK(ptxelem_malloc((void **)&shared_arena.start, ARENA_BYTES, 0));
     shared_arena.bytes = ARENA_BYTES;
-    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
-    mallopt(M_TOP_PAD, 2 * LARGEST_HEAP_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
 }
 
 int trials(int on_gpu, int on_simulator) { return test_on_gpu() ? on_gpu : on_simulator; }

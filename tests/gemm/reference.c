@@ -104,7 +104,7 @@ typedef struct {
 static void accept_element(operand *x, position at)
 {
     size_t offset = offset_of(x, at);
-    memcpy(x->host + offset, x->after + offset, (size_t)(x->parts * x->part_bytes));
+    test_copy(x->host + offset, x->after + offset, (size_t)(x->parts * x->part_bytes));
 }
 
 static number compare(tally *s, role which, position at, number wanted, long double allowed)
@@ -188,16 +188,22 @@ static void check_matrix(tally *s, position at)
     free(sums);
 }
 
-/* y = x*v, for one matrix of an operand. */
+/* y += x*v, for one matrix of an operand. It goes through x as that lies in memory. */
 static void apply(number *y, const product *p, role which, position at, const number *v)
 {
     const operand *x = &p->x[which];
     position shape = shape_of(&p->is, which);
-    for (at.on[ROW] = 0; at.on[ROW] < shape.on[ROW]; at.on[ROW]++) {
-        number sum = 0;
-        for (at.on[COLUMN] = 0; at.on[COLUMN] < shape.on[COLUMN]; at.on[COLUMN]++)
-            sum += times(v[at.on[COLUMN]], get(x, x->after, at));
-        y[at.on[ROW]] = sum;
+    int fast = llabs(x->steps[ROW]) < llabs(x->steps[COLUMN]) ? ROW : COLUMN, slow = ROW + COLUMN - fast;
+    for (at.on[slow] = at.on[fast] = 0; at.on[slow] < shape.on[slow]; at.on[slow]++) {
+        const unsigned char *element = x->after + offset_of(x, at);
+        for (int64_t i = 0; i < shape.on[fast]; i++, element += x->steps[fast]) {
+            number *sum = &y[fast == ROW ? i : at.on[ROW]];
+            const number *factor = &v[fast == ROW ? at.on[COLUMN] : i];
+            if (x->parts == 2)
+                *sum += times(*factor, read_element(x, element));
+            else
+                __real__ *sum += creall(*factor) * test_get(x->part, element);
+        }
     }
 }
 

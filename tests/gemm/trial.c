@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/fetch.h"
+
 const struct test_suite test_suite = {.name = "gemm", .family = "gemm"};
 
 enum { WORKSPACE_GUARD = 256, ALLOCATION_ALIGNMENT = 256 };
@@ -56,7 +58,7 @@ static void release(trial *t, void *device)
 
 static bool copy_to_device(trial *t, void **device, const void *host, size_t bytes)
 {
-    return (*device || allocate(t, device, bytes)) && succeeds(t, ptxelem_memcpy(*device, host, bytes, NULL));
+    return (*device || allocate(t, device, bytes)) && succeeds(t, ptxelem_memcpy_async(*device, host, bytes, NULL));
 }
 
 static bool upload_array(trial *t, operand *x)
@@ -84,15 +86,27 @@ bool trial_upload(trial *t)
     return true;
 }
 
+static bool fetch(trial *t, const operand *x, unsigned char **copy)
+{
+    if (!x->device) return true;
+    if (!*copy) *copy = malloc(x->bytes);
+    return succeeds(t, fetch_later(*copy, x->device, x->bytes));
+}
+
 bool trial_download(trial *t)
 {
     for (product *p = t->products; p < t->products + t->count; p++)
-        for (operand *x = p->x; x < p->x + ROLES; x++) {
-            if (!x->device) continue;
-            if (!x->after) x->after = malloc(x->bytes);
-            if (!succeeds(t, ptxelem_memcpy(x->after, x->device, x->bytes, NULL))) return false;
-        }
-    return true;
+        for (operand *x = p->x; x < p->x + ROLES; x++)
+            if (!fetch(t, x, &x->after)) return false;
+    return succeeds(t, fetch_now());
+}
+
+static bool download_outputs_again(trial *t)
+{
+    for (product *p = t->products; p < t->products + t->count; p++)
+        for (operand *x = p->x; x <= p->x + BEFORE; x++)
+            if (!fetch(t, x, &x->again)) return false;
+    return succeeds(t, fetch_now());
 }
 
 ptxelem_gemm_problem problem_of(product *p)
@@ -168,23 +182,27 @@ static bool replay(trial *t, ptxelem_options options)
 static bool fill_bytes(trial *t, void *device, size_t bytes, int contents)
 {
     ptxelem_tensor all = ptxelem_vector(device, PTXELEM_U8, (int64_t)bytes, 1), value = ptxelem_integer(contents);
-    return succeeds(t, ptxelem_fill(&all, &value, NULL)) && succeeds(t, ptxelem_stream_synchronize(NULL));
+    return succeeds(t, ptxelem_fill(&all, &value, NULL));
+}
+
+static bool launch(trial *t, const ptxelem_options *options)
+{
+    return t->is.captures ? replay(t, *options) : succeeds(t, trial_call(t, options));
 }
 
 /* A workspace that is given is just as large as the plan says, starts with `contents`, and has a guard band. */
-static bool call(trial *t, int contents)
+static bool call(trial *t, int contents, bool (*download)(trial *))
 {
     ptxelem_options options = t->options;
-    if (t->is.workspace == FROM_POOL) return t->is.captures ? replay(t, options) : succeeds(t, trial_call(t, &options));
+    if (t->is.workspace == FROM_POOL) return launch(t, &options) && download(t);
 
     size_t bytes = t->is.workspace == MINIMUM ? t->plan.minimum_workspace : t->plan.preferred_workspace;
     unsigned char guard[WORKSPACE_GUARD];
     options.workspace_bytes = bytes;
     options.no_allocate = 1;
     if (allocate(t, &options.workspace, bytes + WORKSPACE_GUARD) &&
-        fill_bytes(t, options.workspace, bytes + WORKSPACE_GUARD, contents) &&
-        (t->is.captures ? replay(t, options) : succeeds(t, trial_call(t, &options))) &&
-        succeeds(t, ptxelem_memcpy(guard, (char *)options.workspace + bytes, WORKSPACE_GUARD, NULL)))
+        fill_bytes(t, options.workspace, bytes + WORKSPACE_GUARD, contents) && launch(t, &options) &&
+        succeeds(t, fetch_later(guard, (char *)options.workspace + bytes, WORKSPACE_GUARD)) && download(t))
         for (int i = 0; i < WORKSPACE_GUARD; i++)
             if (guard[i] != contents) fail_trial(t, "it wrote %d bytes past a workspace of %zu", i, bytes);
     release(t, options.workspace);
@@ -193,17 +211,14 @@ static bool call(trial *t, int contents)
 
 static bool repeat(trial *t)
 {
-    if (!trial_upload(t) || !call(t, 0x01)) return false;
+    if (!trial_upload(t) || !call(t, 0x01, download_outputs_again)) return false;
     for (product *p = t->products; p < t->products + t->count; p++)
         for (role which = OUT; which <= BEFORE; which++) {
             const operand *x = &p->x[which];
-            if (!x->device) continue;
-            unsigned char *again = malloc(x->bytes);
-            if (succeeds(t, ptxelem_memcpy(again, x->device, x->bytes, NULL)) && memcmp(again, x->after, x->bytes) != 0)
-                fail_trial(t, "a second call gave other bits in %s", role_names[which]);
-            free(again);
+            if (x->device && memcmp(x->again, x->after, x->bytes) != 0)
+                return fail_trial(t, "a second call gave other bits in %s", role_names[which]);
         }
-    return !t->failure[0];
+    return true;
 }
 
 bool trial_run(trial *t)
@@ -211,7 +226,7 @@ bool trial_run(trial *t)
     if (!trial_upload(t)) return false;
     ptxelem_status status = plan(t);
     t->was_refused = status == PTXELEM_UNSUPPORTED && is_forced(&t->is);
-    return succeeds(t, status) && call(t, 0xff) && trial_download(t) && (!t->is.repeats || repeat(t));
+    return succeeds(t, status) && call(t, 0xff, trial_download) && (!t->is.repeats || repeat(t));
 }
 
 void trial_free(trial *t)
@@ -222,6 +237,7 @@ void trial_free(trial *t)
             release(t, x->array);
             free(x->host);
             free(x->after);
+            free(x->again);
         }
     free(t->products);
 }

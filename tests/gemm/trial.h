@@ -82,9 +82,9 @@ typedef struct {
     ptxelem_tensor view;
     ptxelem_dtype part;
     int64_t parts, part_bytes;
-    int64_t shape[AXES], steps[AXES]; /* steps are in bytes, and 0 where it is broadcast */
-    size_t bytes, origin;             /* of the allocation, and where in it element 0 is */
-    unsigned char *host, *device, *after;
+    int64_t shape[AXES], steps[AXES];             /* steps are in bytes, and 0 where it is broadcast */
+    size_t bytes, origin;                         /* of the allocation, and where in it element 0 is */
+    unsigned char *host, *device, *after, *again; /* the last two are downloads, after one call and after two */
     void **array;
 } operand;
 
@@ -145,6 +145,7 @@ bool advance(position *at, const int64_t *shape);
 size_t offset_of(const operand *x, position at);
 /* An element as its view gives it, from the host's copy or from `after`. */
 number get(const operand *x, const unsigned char *copy, position at);
+number read_element(const operand *x, const unsigned char *element);
 void set(operand *x, position at, number value);
 
 /* ---- trial.c ---- */

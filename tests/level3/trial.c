@@ -89,9 +89,6 @@ static void fill(trial *t, role x)
 
 void trial_make(trial *t, const recipe *r)
 {
-    /* While this is held, the driver serves small allocations without mapping and unmapping memory. */
-    static void *anchor;
-    if (!anchor && test_on_gpu()) OK(ptxelem_malloc(&anchor, 1, 0));
     *t = (trial){.is = *r, .options = {.math = r->math, .portable = r->portable}};
     for (role x = OUT; x < (r->routine == SYMM || r->routine == SYR2K ? MATRICES : B); x++) {
         t->x[x] = lay_out(r, x);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-const struct test_suite test_suite = {.name = "loader", .forks = true};
+const struct test_suite test_suite = {.name = "loader", .forks = true, .leaves_the_null_stream = true};
 
 const char *driver_substitute;
 int failing_allocation;

@@ -53,8 +53,8 @@ static FILE *start(const tester *t, const char *variables, bool quick)
     char input[TEXT_BYTES] = "true", command[2 * TEXT_BYTES];
     if (t->level > 1) edit_input(input, t, quick);
     snprintf(command, sizeof command,
-             "%s | LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=%s SHIM_COUNTS_CALLS=1 %s "
-             "%s/x%ccblat%d 2>&1",
+             "%s | LD_LIBRARY_PATH=%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} LD_PRELOAD=%s SHIM_COUNTS_CALLS=1 "
+             "CUDA_DEVICE_MAX_CONNECTIONS=1 %s %s/x%ccblat%d 2>&1",
              input, NETLIB_FOLDER, NETLIB_SHIM, variables, NETLIB_FOLDER, t->type, t->level);
     FILE *pipe = popen(command, "r");
     ck_assert_ptr_nonnull(pipe);
@@ -125,7 +125,8 @@ TEST_LOOP(every_routine_passes, COUNT(testers))
 {
     static FILE *pipes[COUNT(testers)];
     const tester *t = &testers[_i];
-    char *output = output_of(_i, pipes, "", !test_on_gpu());
+    /* Side by side on a GPU, every call would wait for a switch of context, which takes several times as long. */
+    char *output = test_on_gpu() ? finish(start(t, "", false)) : output_of(_i, pipes, "", true);
     long total = 0;
     for (const char *const *routine = t->routines; *routine; routine++) {
         ck_assert_msg(passed(t, output, *routine), "%s did not pass: %.3000s", *routine, output);

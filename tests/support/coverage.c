@@ -2,9 +2,15 @@
 
 #include <pthread.h>
 #include <search.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "catalog.h"
@@ -16,8 +22,8 @@
 PXE_KERNELS(DECLARE)
 static const pxe_kernel *const kernels[] = {PXE_KERNELS(ADDRESS)};
 
-/* Fewer are compiled sooner than another process can start CUDA. */
-enum { KERNELS_PER_PROCESS = 12 };
+/* A load that computes for longer did not come from the JIT cache. A few of those take as long as starting CUDA. */
+enum { COMPILING_MS = 10, COMPILES_PER_HELPER = 4 };
 
 static void *launched; /* a search tree of CUfunctions */
 static void *left_out; /* and one of kernels */
@@ -62,30 +68,53 @@ bool test_has_clusters(void)
     return any && any->image->capability >= 90;
 }
 
-static void warm_share(const char *family, int share, int shares)
+static int64_t cpu_milliseconds(void)
 {
-    pxe_scope scope;
-    if (pxe_enter_device(&scope, 0) != PTXELEM_OK || !test_is_gpu(&scope.context->device)) return;
-    for (int i = 0, seen = 0; i < COUNT(kernels); i++) {
-        if (strcmp(kernels[i]->family, family) != 0 || seen++ / 4 % shares != share)
-            continue; /* variants differ in cost */
-        load(&scope, kernels[i], false);
-        load(&scope, kernels[i], true);
-    }
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* In processes, because within one the driver compiles a module at a time. */
+/* Loads the kernels that no other process has taken. While they have to be compiled, it rings for more help. */
+static void load_some(const char *family, atomic_int *next, int bell)
+{
+    pxe_scope scope;
+    if (pxe_enter_device(&scope, 0) != PTXELEM_OK) return;
+    for (int i, compiles = 0; test_is_gpu(&scope.context->device) && (i = (*next)++) < COUNT(kernels);) {
+        if (strcmp(kernels[i]->family, family) != 0) continue;
+        int64_t start = cpu_milliseconds();
+        load(&scope, kernels[i], false);
+        load(&scope, kernels[i], true);
+        if (cpu_milliseconds() - start > COMPILING_MS && ++compiles % COMPILES_PER_HELPER == 0 &&
+            write(bell, "", 1) != 1)
+            break;
+    }
+    pxe_leave(&scope);
+}
+
+/* In processes, because within one the driver compiles a module at a time. A helper starts CUDA only if it is rung for,
+ * because the driver makes the whole machine's contexts one at a time. */
 void coverage_warm_up(const char *family)
 {
-    int members = 0, cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
-    for (int i = 0; i < COUNT(kernels); i++) members += strcmp(kernels[i]->family, family) == 0;
-    int shares = members / KERNELS_PER_PROCESS < cores ? members / KERNELS_PER_PROCESS : cores;
-    for (int share = 0; share < shares; share++) {
+    int bell[2], helpers = (int)sysconf(_SC_NPROCESSORS_ONLN) - 1;
+    atomic_int *next = mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (next == MAP_FAILED || pipe(bell) != 0) return;
+    for (int i = 0; i < helpers; i++) {
         if (fork() != 0) continue;
-        warm_share(family, share, shares);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1); /* a context with one queue is made sooner */
+        if (read(bell[0], &(char){0}, 1) == 1 && *next < COUNT(kernels)) load_some(family, next, bell[1]);
         _exit(0);
     }
+    load_some(family, next, bell[1]);
+    *next = COUNT(kernels);
+    for (int i = 0; i < helpers; i++)
+        if (write(bell[1], "", 1) != 1) abort();
     while (wait(NULL) > 0) continue;
+    close(bell[0]);
+    close(bell[1]);
+    munmap(next, sizeof *next);
+    ptxelem_release(0); /* so that a test's first use of a kernel still loads it */
 }
 
 static bool was_launched(const pxe_function *function)

@@ -38,20 +38,12 @@ long double test_ulp(ptxelem_dtype dtype, long double value)
     return ldexpl(1, (exponent > f.min_exponent ? exponent : f.min_exponent) - f.digits);
 }
 
-long double test_round(ptxelem_dtype dtype, long double value)
-{
-    if (isinf(value) && dtype == PTXELEM_E4M3) return NAN;
-    if (!isfinite(value)) return value;
-    long double spacing = test_ulp(dtype, value), rounded = rintl(value / spacing) * spacing;
-    if (fabsl(rounded) <= format_of(dtype).largest) return rounded;
-    return copysignl(ptxelem_dtype_size(dtype) == 1 ? format_of(dtype).largest : INFINITY, value);
-}
-
 typedef union {
     int8_t i8;
     int16_t i16;
     int32_t i32;
     int64_t i64;
+    uint8_t u8;
     uint16_t u16;
     uint32_t u32;
     uint64_t u64;
@@ -60,24 +52,52 @@ typedef union {
     double f64;
 } any_element;
 
+/* Adding a power of two whose last place is the type's spacing drops the places below that. */
+long double test_round(ptxelem_dtype dtype, long double value)
+{
+    if (test_part(dtype) == PTXELEM_F64) return (double)value;
+    if (test_part(dtype) == PTXELEM_F32) return (float)value;
+    if (!isfinite(value)) return dtype == PTXELEM_E4M3 && isinf(value) ? NAN : value;
+    format f = format_of(dtype);
+    long double size = fabsl(value);
+    uint32_t binade = (any_element){.f32 = (float)(size < f.largest ? size : f.largest)}.u32 >> 23;
+    uint32_t lowest = (uint32_t)(f.min_exponent - FLT_MIN_EXP + 1);
+    float power = (any_element){.u32 = (binade > lowest ? binade : lowest) << 23}.f32;
+    long double shift = power * (2 / LDBL_EPSILON) / (long double)(1 << f.digits), rounded = size + shift - shift;
+    if (rounded > f.largest) rounded = ptxelem_dtype_size(dtype) == 1 ? f.largest : INFINITY;
+    return signbit(value) ? -rounded : rounded;
+}
+
+/* The compiler's own conversion is a slow call. */
+static float widen_half(uint16_t bits)
+{
+    bool is_finite = (bits & 0x7c00) != 0x7c00;
+    any_element e = {.u32 = (bits & 0x8000U) << 16 | (bits & 0x7fffU) << 13 | (is_finite ? 0 : 0x7f800000U)};
+    return e.f32 * 0x1p112F;
+}
+
+#define READ(field) (memcpy(&e.field, element, sizeof e.field), e.field)
+
 long double test_get(ptxelem_dtype dtype, const void *element)
 {
-    any_element e = {.u64 = 0};
-    memcpy(&e, element, ptxelem_dtype_size(test_part(dtype)));
+    any_element e;
     switch (test_part(dtype)) {
-    case PTXELEM_F16: return (float)e.f16;
-    case PTXELEM_BF16: return (any_element){.u32 = e.u32 << 16}.f32;
-    case PTXELEM_F32: return e.f32;
-    case PTXELEM_F64: return e.f64;
-    case PTXELEM_E5M2: return (float)(any_element){.u16 = (uint16_t)(e.u16 << 8)}.f16;
+    case PTXELEM_F16: return widen_half(READ(u16));
+    case PTXELEM_BF16: return (any_element){.u32 = (uint32_t)READ(u16) << 16}.f32;
+    case PTXELEM_F32: return READ(f32);
+    case PTXELEM_F64: return READ(f64);
+    case PTXELEM_E5M2: return widen_half((uint16_t)(READ(u8) << 8));
     case PTXELEM_E4M3:
-        if ((e.u16 & 0x7f) == 0x7f) return NAN;
-        return 256.0L * (float)(any_element){.u16 = (uint16_t)((e.u16 & 0x80) << 8 | (e.u16 & 0x7f) << 7)}.f16;
-    case PTXELEM_I8: return e.i8;
-    case PTXELEM_I16: return e.i16;
-    case PTXELEM_I32: return e.i32;
-    case PTXELEM_I64: return e.i64;
-    default: return e.u64;
+        if ((READ(u8) & 0x7f) == 0x7f) return NAN;
+        return 256 * widen_half((uint16_t)((e.u8 & 0x80) << 8 | (e.u8 & 0x7f) << 7));
+    case PTXELEM_I8: return READ(i8);
+    case PTXELEM_I16: return READ(i16);
+    case PTXELEM_I32: return READ(i32);
+    case PTXELEM_I64: return READ(i64);
+    case PTXELEM_U16: return READ(u16);
+    case PTXELEM_U32: return READ(u32);
+    case PTXELEM_U64: return READ(u64);
+    default: return READ(u8);
     }
 }
 
@@ -98,5 +118,5 @@ void test_set(ptxelem_dtype dtype, void *element, long double value)
         break;
     default: e.u64 = value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
     }
-    memcpy(element, &e, ptxelem_dtype_size(dtype));
+    test_copy(element, &e, ptxelem_dtype_size(dtype));
 }

@@ -1,4 +1,5 @@
 /* The runner that every suite links. */
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "support/coverage.h"
 #include "support/support.h"
 
-enum { MAX_TESTS = 1024, FORKED_TEST_SECONDS = 300 };
+enum { MAX_TESTS = 1024, FORKED_TEST_SECONDS = 300, LARGEST_HEAP_BLOCK = 32 << 20 };
 
 static void (*enrolled[MAX_TESTS])(void);
 static int enrolled_count, skipped_count;
@@ -54,10 +55,20 @@ void test_refused(ptxelem_status got, ptxelem_status status, ptxelem_reason reas
 
 START_TEST(every_kernel_was_launched) { coverage_check(test_suite.family); }
 
+/* On a GPU, mapping memory and unmapping it would take longer than the tests, on the device and on the host. */
+static bool keep_memory(void)
+{
+    static void *anchor; /* holds the block that the driver cuts small allocations from */
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    mallopt(M_TOP_PAD, 2 * LARGEST_HEAP_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+    return ptxelem_malloc(&anchor, 1, 0) == PTXELEM_OK;
+}
+
 static bool start_device(void)
 {
     ptxelem_device device;
-    if (ptxelem_device_facts(&device, 0) != PTXELEM_OK) {
+    if (ptxelem_device_facts(&device, 0) != PTXELEM_OK || (test_is_gpu(&device) && !keep_memory())) {
         printf("%s: %s\n", test_suite.name, ptxelem_last_error()->message);
         return false;
     }

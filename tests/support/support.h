@@ -4,6 +4,7 @@
 
 #include <check.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "ptxelem.h"
 
@@ -16,6 +17,7 @@ extern const struct test_suite {
     const char *name;
     const char *family; /* if set, the suite fails unless it launches every kernel of the family, on every target */
     bool forks;         /* each test gets its own process, and CUDA is not started before it */
+    bool leaves_the_null_stream; /* for work that is not ordered after it, so an upload must be waited for */
 } test_suite;
 
 /* TEST(name) { ... } declares a test and adds it to the suite. CK_RUN_CASE=name runs it alone. */
@@ -77,6 +79,18 @@ long double test_round(ptxelem_dtype dtype, long double value);
 long double test_ulp(ptxelem_dtype dtype, long double value); /* the spacing of a float type at that value */
 bool test_is_float(ptxelem_dtype dtype);                      /* real, FP8 included */
 ptxelem_dtype test_part(ptxelem_dtype dtype);                 /* f32 for c64, f64 for c128, else the type itself */
+
+/* memcpy, without a call for each element. */
+static inline void test_copy(void *to, const void *from, size_t bytes)
+{
+    switch (bytes) {
+    case 1: memcpy(to, from, 1); break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    case 8: memcpy(to, from, 8); break;
+    default: memcpy(to, from, bytes);
+    }
+}
 
 /* ---- Tensors ---- */
 

@@ -42,7 +42,7 @@ test_tensor test_output(ptxelem_dtype dtype, int rank, const int64_t *shape, con
 void *test_at(const test_tensor *x, int64_t index)
 {
     int64_t offset = 0;
-    for (int axis = x->view.rank - 1; axis >= 0; axis--) {
+    for (int axis = x->view.rank - 1; axis >= 0 && index; axis--) {
         offset += index % x->view.shape[axis] * x->view.strides[axis];
         index /= x->view.shape[axis];
     }
@@ -50,7 +50,11 @@ void *test_at(const test_tensor *x, int64_t index)
     return x->host + ((unsigned char *)x->view.data - x->device) + offset * size;
 }
 
-void test_upload(const test_tensor *x) { OK(ptxelem_memcpy(x->device, x->host, x->bytes, NULL)); }
+/* Where suites share a GPU, each wait for it costs a turn. The driver has read pageable memory when it returns. */
+void test_upload(const test_tensor *x)
+{
+    OK((test_suite.leaves_the_null_stream ? ptxelem_memcpy : ptxelem_memcpy_async)(x->device, x->host, x->bytes, NULL));
+}
 
 /* Brings the first `count` elements into the host's copy, and requires all other bytes to match it already. */
 static void compare_with_device(const test_tensor *x, int64_t count)
@@ -60,9 +64,9 @@ static void compare_with_device(const test_tensor *x, int64_t count)
     size_t size = ptxelem_dtype_size((ptxelem_dtype)x->view.dtype);
     for (int64_t i = 0; i < count; i++) {
         unsigned char *element = test_at(x, i);
-        memcpy(element, fresh + (element - x->host), size);
+        test_copy(element, fresh + (element - x->host), size);
     }
-    size_t same = 0;
+    size_t same = memcmp(fresh, x->host, x->bytes) == 0 ? x->bytes : 0;
     while (same < x->bytes && fresh[same] == x->host[same]) same++;
     free(fresh);
     if (same < x->bytes)
