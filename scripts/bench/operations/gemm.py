@@ -65,20 +65,21 @@ def fields(x: Named, params: Params) -> Values:
     return [*(None if name == "c" and x["c"] is x["d"] else x[name] for name in GemmProblem.VIEWS), epilogue]
 
 
-def sum_epsilons(a: torch.Tensor, mode: str) -> float:
+def sum_epsilons(k: int, dtype: torch.dtype, mode: str) -> float:
     """What a sum of random terms may lose, in epsilons of the sum of their magnitudes."""
-    k = a.size(-1)
     epsilons = 8 + math.sqrt(k)
-    if a.element_size() == 1:  # the tensor core keeps 13 bits, of 128 terms at a time or of all
+    if dtype.itemsize == 1:  # the tensor core keeps 13 bits, of 128 terms at a time or of all
         return epsilons + 2**-8 / F32_EPSILON * (1 if mode == "tf32" else min(math.sqrt(128 / k), 1))
-    return epsilons + (2**-9 / F32_EPSILON if mode == "tf32" and a.dtype in (torch.float32, torch.complex64) else 0)
+    is_rounded = mode == "tf32" and dtype in (torch.float32, torch.complex64)  # each factor by up to 2^-11
+    return epsilons + is_rounded * 2**-10 / F32_EPSILON
 
 
 def reference(given: Named, params: Params) -> list[Expected]:
     x = {name: widen(v) if isinstance(v, torch.Tensor) else v for name, v in given.items() if name not in OUTPUTS}
     factor = math.prod(x[name] for name in ("alpha", "a_scale", "b_scale") if x[name] is not None)
     value = (x["a"] @ x["b"]).mul_(factor)
-    slack = (x["a"].abs() @ x["b"].abs()).mul_(abs(factor) * sum_epsilons(given["a"], params.get("math", "default")))
+    epsilons = sum_epsilons(given["a"].size(-1), given["a"].dtype, params.get("math", "default"))
+    slack = (x["a"].abs() @ x["b"].abs()).mul_(abs(factor) * epsilons)
     for addend in (None if x["beta"] is None else x["beta"] * x["c"], x["bias"]):
         if addend is not None:
             value, slack = value + addend, slack + 4 * addend.abs()

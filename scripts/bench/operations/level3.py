@@ -16,10 +16,9 @@ from ..library import MATH_MODES, tensor_view
 from ..operands import DTYPES, FLOATS, IN_PLACE, Operand, View
 from ..problem import Expected, Operation, Params, Problem, Values, widen
 from .blas import FILLS, LETTERS, OPPOSITE, UNCUT, extent, matrix
+from .gemm import sum_epsilons
 from .gemm_draw import arithmetic_us
 from .trsm import MOST_ELEMENTS, MOST_FLOPS, SIDES, Triangles, by_columns
-
-TF32_EPSILONS = 2**13  # of f32, in a product of two values that are rounded to TF32
 
 
 class Symmetric(View):
@@ -179,7 +178,7 @@ class Level3(Operation):
             is_stored = stored_part(torch.ones_like(value, dtype=torch.bool), params["fill"])
             value, size = value.where(is_stored, x["c"]), size * is_stored
         k = pairs[0][0].size(-1)
-        epsilons = 8 + math.sqrt(k) + TF32_EPSILONS * (params.get("math") == "tf32")
+        epsilons = sum_epsilons(k, outputs[0].dtype, params.get("math", "default"))
         if self.is_update and outputs[0].element_size() == 2:
             epsilons += k / 16  # on a diagonal no terms cancel, and a tensor core cuts off each sum of 16
         return [Expected(value, slack=size * epsilons)]
