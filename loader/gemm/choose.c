@@ -58,10 +58,12 @@ static bool takes_type(uint8_t own, uint16_t given)
     return own == given || (own == PTXELEM_F16 && pxe_dtypes[given].size == 1);
 }
 
-/* The kernels for triangular and symmetric operands take others only if they are forced to. */
+/* The kernels for triangular and symmetric operands and for partners take others only if they are forced to. */
 static bool takes_structure(const search *s, const pxe_gemm_variant *v)
 {
-    if (v->is_gram) return s->shape.has_twins && s->shape.d_fill == PTXELEM_LOWER && s->shape.a.rows <= v->tile_m;
+    if (v->is_gram)
+        return s->shape.relation == PXE_GEMM_TWINS && s->shape.d_fill == PTXELEM_LOWER && s->shape.a.rows <= v->tile_m;
+    if (s->shape.relation == PXE_GEMM_PARTNERS) return v->a_may_have_structure && v->a_order == v->b_order;
     if (s->shape.a.structure) return v->a_may_have_structure;
     if (s->shape.b.structure) return v->b_may_have_structure;
     return !(v->a_may_have_structure || v->b_may_have_structure) || (s->force.variant && !s->start.expands);
@@ -123,6 +125,14 @@ static void consider(search *s, pxe_gemm_choice c)
     if (!s->best.variant || excess < best_excess || (excess == best_excess && c.clocks < s->best.clocks)) s->best = c;
 }
 
+/* Cuts each tile of the tail into as many chunks as are wanted, or as whole steps allow. */
+static void consider_split(search *s, pxe_gemm_choice c, int64_t wanted)
+{
+    c.chunk = pxe_ceil_div(pxe_ceil_div(s->shape.k, c.variant->tile_k), wanted) * c.variant->tile_k;
+    c.splits = pxe_ceil_div(s->shape.k, c.chunk);
+    consider(s, c);
+}
+
 /* The tiles of a triangle differ in length, so all of them are split or none, into chunks of one length. */
 static void try_triangle_splits(search *s, pxe_gemm_choice c, int64_t steps, int64_t forced)
 {
@@ -131,11 +141,7 @@ static void try_triangle_splits(search *s, pxe_gemm_choice c, int64_t steps, int
     c.tail = c.whole;
     c.whole = 0;
     int64_t most = forced ? forced : pxe_min(MOST_SPLIT_ROUNDS * c.slots / c.tail, steps);
-    for (int64_t wanted = pxe_max(forced, 2); wanted <= most; wanted += 1 + wanted / 4) {
-        c.chunk = pxe_ceil_div(steps, wanted) * v->tile_k;
-        c.splits = pxe_ceil_div(s->shape.k, c.chunk);
-        consider(s, c);
-    }
+    for (int64_t wanted = pxe_max(forced, 2); wanted <= most; wanted += 1 + wanted / 4) consider_split(s, c, wanted);
 }
 
 /* The tiles that would leave part of the device idle in the last round can be split along k, to fill it. */
@@ -152,13 +158,19 @@ static void try_splits(search *s, pxe_gemm_choice c)
         return;
     }
 
-    c.tail = forced > 1 ? (tiles - 1) % c.slots + 1 : tiles % c.slots;
-    c.whole = tiles - c.tail;
-    int64_t wanted = forced ? forced : pxe_min(c.slots / pxe_max(c.tail, 1), steps);
-    for (; wanted > 1 && c.tail; wanted = forced ? 0 : wanted / 2) {
-        c.chunk = pxe_ceil_div(steps, wanted) * v->tile_k;
-        c.splits = pxe_ceil_div(s->shape.k, c.chunk);
-        consider(s, c);
+    if (forced > 1) {
+        c.tail = (tiles - 1) % c.slots + 1;
+        c.whole = tiles - c.tail;
+        consider_split(s, c, forced);
+    }
+    if (forced) return;
+    /* A round fills every slot, or gives each multiprocessor one block. */
+    int64_t tails[] = {tiles % c.slots, tiles % pxe_max(c.slots / v->resident, 1)};
+    for (int i = 0; i < 1 + (tails[1] != tails[0]); i++) {
+        c.tail = tails[i];
+        c.whole = tiles - c.tail;
+        for (int64_t wanted = c.tail ? pxe_min(c.slots / c.tail, steps) : 0; wanted > 1; wanted /= 2)
+            consider_split(s, c, wanted);
     }
 }
 

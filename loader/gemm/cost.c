@@ -123,7 +123,7 @@ static double memory_bytes(const pxe_gemm_shape *shape, double size)
 {
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
     double rows = (double)shape->a.entries * m / (shape->a.fill ? 2 : 1) +
-                  (shape->has_twins ? 0 : (double)shape->b.entries * n / (shape->b.fill ? 2 : 1));
+                  (shape->relation == PXE_GEMM_TWINS ? 0 : (double)shape->b.entries * n / (shape->b.fill ? 2 : 1));
     return rows * (double)shape->k * size + (double)shape->entries * m * n * shape->d_size / (shape->d_fill ? 2 : 1);
 }
 
@@ -133,19 +133,20 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     const pxe_gemm_rates *rates = model->rates;
     double m = (double)shape->a.rows, n = (double)shape->b.rows, k = (double)shape->k, entries = (double)shape->entries;
     double tile_m = v->tile_m << c->m_bits, tile_n = v->tile_n << c->n_bits, size = pxe_dtypes[v->a_type].size;
-    double steps = ceil(k / v->tile_k), share = share_of_terms(shape, c);
+    double passes = shape->relation == PXE_GEMM_PARTNERS ? 2 : 1;
+    double steps = passes * ceil(k / v->tile_k), share = share_of_terms(shape, c);
     int64_t parts = c->tail * c->splits;
 
     double compute = 0;
     if (share < 1) compute = uneven_rounds_of(model, c, pace_of(model, shape, c, parts), steps, share);
     if (share == 1 && c->whole) compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, steps);
     if (share == 1 && parts)
-        compute += rounds_of(model, c, pace_of(model, shape, c, true), parts, (double)c->chunk / v->tile_k);
+        compute += rounds_of(model, c, pace_of(model, shape, c, true), parts, passes * (double)c->chunk / v->tile_k);
 
     /* Memory is only as busy as the multiprocessors that have work can keep it. */
-    double down = ceil(m / tile_m), across = ceil(n / tile_n), from_memory = memory_bytes(shape, size);
+    double down = ceil(m / tile_m), across = ceil(n / tile_n), from_memory = memory_bytes(shape, passes * size);
     double from_l2 = (m * across + n * down) * k * size * share * (double)(c->whole + c->tail) / (down * across) /
-                     (v->is_gram ? 2 : 1);
+                     (v->is_gram ? 2 : 1) * passes;
     double blocks = ceil((double)((c->whole + parts) << (c->m_bits + c->n_bits)) / v->teams);
     const pxe_gemm_side *square = shape->a.structure ? &shape->a : &shape->b;
     if (square->structure == PXE_GEMM_SYMMETRIC && square->rows > v->tile_k)

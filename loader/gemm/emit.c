@@ -158,11 +158,12 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     return emit_normal(sink, &p, force);
 }
 
-size_t pxe_gemm_scratch_of(const pxe_sink *sink, const pxe_gemm_problem *problem)
+pxe_gemm_outlook pxe_gemm_outlook_of(const pxe_sink *sink, const pxe_gemm_problem *problem)
 {
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
     pxe_gemm_shape shape = pxe_gemm_shape_of(&p, (ptxelem_math)sink->options->math);
     pxe_gemm_choice c;
-    return p.k && pxe_gemm_choose(&c, sink, &shape, NULL) == PTXELEM_OK ? c.scratch : 0;
+    if (!p.k || pxe_gemm_choose(&c, sink, &shape, NULL) != PTXELEM_OK) return (pxe_gemm_outlook){0};
+    return (pxe_gemm_outlook){c.scratch, c.clocks};
 }

@@ -161,7 +161,7 @@ pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
         .terms = (uint8_t)(p->term_count + (p->before.dtype != 0)),
         .has_gelu = p->activation >= PTXELEM_GELU,
         .math = (uint8_t)math,
-        .has_twins = p->a.is_twin,
+        .relation = p->a.relation,
         .d_fill = pxe_gemm_fill_of_d(p),
     };
 }

@@ -25,7 +25,7 @@ typedef struct {
     uint8_t has_gelu;
     uint8_t math;
     uint8_t d_fill;
-    uint8_t has_twins; /* a and b are one matrix */
+    uint8_t relation; /* of a and b */
 } pxe_gemm_shape;
 
 /* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */

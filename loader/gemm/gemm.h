@@ -99,8 +99,13 @@ void pxe_gemm_transpose(pxe_gemm_problem *problem);
 /* The launches of a problem whose d is not empty. `force` is a pxe_gemm_force, or NULL. */
 ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force);
 
-/* The scratch that it would take, which is more than the sink has left only if there is no other way. */
-size_t pxe_gemm_scratch_of(const pxe_sink *sink, const pxe_gemm_problem *problem);
+/* What it would take. The scratch is more than the sink has left only if there is no other way. */
+typedef struct {
+    size_t scratch;
+    double clocks;
+} pxe_gemm_outlook;
+
+pxe_gemm_outlook pxe_gemm_outlook_of(const pxe_sink *sink, const pxe_gemm_problem *problem);
 
 /* The launches of several calls that are independent of each other. `forced` is a grouped kernel, or NULL. */
 ptxelem_status pxe_gemm_emit_group(pxe_sink *sink, const pxe_gemm_call *calls, size_t count,

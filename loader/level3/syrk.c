@@ -1,10 +1,8 @@
 /* The updates of rank k and 2k. */
+#include "gemm/choose.h"
 #include "gemm/describe.h"
-#include "gemm/form.h"
 #include "level3/level3.h"
 #include "map/map.h"
-
-enum { LINE_ELEMENTS = 64 }; /* lines of scratch start on cache lines */
 
 /* A full c that is not read is computed as its lower triangle, and stored twice. */
 static pxe_gemm_problem with_mirror(const pxe_gemm_problem *problem)
@@ -21,7 +19,7 @@ static pxe_gemm_problem with_mirror(const pxe_gemm_problem *problem)
 static ptxelem_status emit_syrk(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
 {
     pxe_gemm_problem p = with_mirror(problem);
-    p.a.is_twin = p.b.is_twin = true;
+    p.a.relation = p.b.relation = PXE_GEMM_TWINS;
     return pxe_gemm_emit(sink, &p, force);
 }
 
@@ -29,8 +27,7 @@ static ptxelem_status emit_syrk(pxe_sink *sink, const pxe_gemm_problem *problem,
 static pxe_gemm_matrix lay_out(const pxe_gemm_problem *p, const pxe_gemm_matrix *model, uint8_t dtype, int64_t columns)
 {
     bool is_across = pxe_gemm_is_across(model);
-    int64_t size = pxe_dtypes[dtype].size, length = is_across ? p->m : columns;
-    int64_t pitch = size * pxe_round_up(length, length > LINE_ELEMENTS ? LINE_ELEMENTS : PXE_GEMM_VECTOR_BYTES / size);
+    int64_t size = pxe_dtypes[dtype].size, pitch = pxe_gemm_line_pitch(dtype, is_across ? p->m : columns);
     int64_t entry = pitch * (is_across ? columns : p->m);
     return (pxe_gemm_matrix){
         .row_stride = is_across ? size : pitch,
@@ -86,10 +83,9 @@ static ptxelem_status emit_in_turn(pxe_sink *sink, pxe_gemm_problem *p, pxe_gemm
     return pxe_gemm_emit(sink, p, force);
 }
 
-static ptxelem_status emit_syr2k(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
+static ptxelem_status emit_by_plain_kernels(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
 {
     pxe_gemm_problem p = with_mirror(problem);
-    if (!p.k) return pxe_gemm_emit(sink, &p, force);
     size_t used = sink->scratch_used, bytes = scratch_of(sink, &p);
     if (!bytes) return emit_in_turn(sink, &p, p.d, force);
     pxe_gemm_matrix scratch = scratch_matrix(&p);
@@ -99,14 +95,26 @@ static ptxelem_status emit_syr2k(pxe_sink *sink, const pxe_gemm_problem *problem
     return PTXELEM_OK;
 }
 
+/* One launch, unless two are faster on a kernel that does not take partners, as those of the math modes. */
+static ptxelem_status emit_syr2k(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
+{
+    pxe_gemm_problem half = with_mirror(problem), whole = half;
+    whole.a.relation = whole.b.relation = PXE_GEMM_PARTNERS;
+    const pxe_gemm_variant *forced = force ? ((const pxe_gemm_force *)force)->variant : NULL;
+    bool is_at_once = forced ? forced->a_may_have_structure
+                             : pxe_gemm_outlook_of(sink, &whole).clocks <= 2 * pxe_gemm_outlook_of(sink, &half).clocks;
+    bool is_short = problem->k <= PXE_GEMM_MAX_EXTENT / 2; /* kernels count the terms of both halves */
+    if ((is_at_once && is_short) || !problem->k) return pxe_gemm_emit(sink, &whole, force);
+    return pxe_level3_emit_in_parts(sink, problem,
+                                    &(pxe_level3_parts){scratch_of, emit_by_plain_kernels, .context = force});
+}
+
 ptxelem_status pxe_syrk_forced(bool has_b, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,
                                const ptxelem_options *options)
 {
     pxe_level3_call call;
     PXE_TRY(pxe_level3_check_update(&call, has_b, given, options));
-    if (!has_b) return pxe_level3_run(&call, emit_syrk, force);
-    return pxe_level3_run(&call, pxe_level3_emit_in_parts,
-                          &(pxe_level3_parts){scratch_of, emit_syr2k, .context = force});
+    return pxe_level3_run(&call, has_b ? emit_syr2k : emit_syrk, force);
 }
 
 ptxelem_status ptxelem_syrk(const ptxelem_tensor *c, const ptxelem_tensor *alpha, const ptxelem_tensor *a,

@@ -1,12 +1,17 @@
 #include "level3/level3.h"
 
+static size_t scratch_of(const pxe_sink *sink, const pxe_gemm_problem *p)
+{
+    return pxe_gemm_outlook_of(sink, p).scratch;
+}
+
 ptxelem_status pxe_trmm_forced(ptxelem_side side, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,
                                const ptxelem_options *options)
 {
     pxe_level3_call call;
     PXE_TRY(pxe_level3_check_triangular(&call, given->d, side, given->alpha, given->a, PXE_LEVEL3_TYPES, options));
     call.product.problem.b.is_output = true;
-    pxe_level3_parts parts = {pxe_gemm_scratch_of, pxe_gemm_emit, force, .cuts_columns = true};
+    pxe_level3_parts parts = {scratch_of, pxe_gemm_emit, force, .cuts_columns = true};
     return pxe_level3_run(&call, pxe_level3_emit_in_parts, &parts);
 }
 

@@ -1,4 +1,6 @@
 /* The deals and the loads for triangles, forced on the kernels that have them. */
+#include <string.h>
+
 #include "trial.h"
 
 static bool has_structured_loads(const pxe_gemm_variant *v)
@@ -65,6 +67,26 @@ TEST(every_kernel_with_structured_loads_is_right_around_its_tile)
             ptxelem_plan plan;
             ck_assert_msg(try_recipe(r, &plan), "%s: %s", v->kernel->name, ptxelem_last_error()->message);
             ck_assert(launches(&plan, v->kernel->name) && !launches(&plan, "expand"));
+        }
+    }
+    ck_assert_int_gt(tried, 0);
+}
+END_TEST
+
+TEST(every_kernel_that_takes_partners_does_syr2k_in_one_product)
+{
+    int tried = 0;
+    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
+        for (int n = 0; v->a_may_have_structure && v->a_order == v->b_order && is_runnable(v) && n < 4; n++, tried++) {
+            int64_t k = n % 2 ? test_between(1, 5) * v->tile_k : test_between(1, (n ? 5 : 1) * (int64_t)v->tile_k);
+            recipe r = forced(v, SYR2K, test_between(1, v->tile_m + 9), k);
+            if (v->teams > 1) draw_batch(&r);
+            r.force.splits = n < 2 ? 1 : 3;
+            ptxelem_plan plan;
+            ck_assert_msg(try_recipe(r, &plan), "%s: %s", v->kernel->name, ptxelem_last_error()->message);
+            int products = 0;
+            for (int i = 0; i < plan.launch_count; i++) products += !strcmp(plan.launches[i].kernel, v->kernel->name);
+            ck_assert_int_eq(products, 1);
         }
     }
     ck_assert_int_gt(tried, 0);

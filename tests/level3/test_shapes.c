@@ -11,6 +11,14 @@ static recipe drawn(routine which, ptxelem_dtype dtype, int64_t order, int64_t o
     return r;
 }
 
+/* A kernel with which syr2k is two products, or one of joined copies. */
+static const pxe_gemm_variant *without_partners(ptxelem_dtype dtype)
+{
+    const pxe_gemm_variant *v = pxe_gemm_variants;
+    while (v->a_type != dtype || v->loop != PXE_GEMM_SMALL || v->tile_m < 32 || v->a_may_have_structure) v++;
+    return v;
+}
+
 TEST_LOOP(every_side_fill_and_layout_is_right, ROUTINES *COUNT(types))
 {
     for (int bits = 0; bits < 32; bits++) {
@@ -84,6 +92,7 @@ TEST_LOOP(a_small_workspace_takes_the_work_in_parts, 4)
     r.side = _i == 1 ? PTXELEM_RIGHT : PTXELEM_LEFT;
     r.batch[0] = _i >= 2 ? 3 : 1;
     r.batch[1] = _i == 3 ? 19 : r.batch[0];
+    if (_i == 3) r.force.variant = without_partners(r.dtype);
     r.workspace = MINIMUM;
     ptxelem_plan plan;
     try_recipe(r, &plan);
@@ -92,10 +101,22 @@ TEST_LOOP(a_small_workspace_takes_the_work_in_parts, 4)
 }
 END_TEST
 
-/* These sums are too long for bf16 and f16 to hold either half. */
-TEST_LOOP(a_narrow_syr2k_rounds_once, 4)
+TEST_LOOP(a_syr2k_in_full_precision_is_one_launch_unless_the_kernel_takes_no_partners, 4)
 {
-    recipe r = plain(SYR2K, _i % 2 ? PTXELEM_F16 : PTXELEM_BF16, _i / 2 ? 24 : 130, _i / 2 ? 900 : 64);
+    recipe r = plain(SYR2K, _i & 1 ? PTXELEM_F32 : PTXELEM_F64, 40, 12);
+    r.beta = 1.5;
+    if (_i & 2) r.force = (pxe_gemm_force){without_partners(r.dtype), .splits = 1};
+    ptxelem_plan plan;
+    ck_assert(try_recipe(r, &plan));
+    ck_assert_int_eq(plan.launch_count, _i & 2 ? 2 : 1);
+}
+END_TEST
+
+/* These sums are too long for bf16 and f16 to hold either half. */
+TEST_LOOP(a_narrow_syr2k_rounds_once, 8)
+{
+    recipe r = plain(SYR2K, _i & 1 ? PTXELEM_F16 : PTXELEM_BF16, _i & 2 ? 24 : 130, _i & 2 ? 900 : 64);
+    if (_i & 4) r.force.variant = without_partners(r.dtype);
     r.alpha = 1 + 1.0 / 32;
     r.beta = 1.5;
     try_recipe(r, NULL);

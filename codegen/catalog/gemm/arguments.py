@@ -42,6 +42,14 @@ class Structure(IntEnum):
     SYMMETRIC = 3  # the mirror image of the rest
 
 
+class Relation(IntEnum):
+    """What a and b are to each other."""
+
+    UNRELATED = 0
+    TWINS = 1  # one matrix
+    PARTNERS = 2  # they change places after the last term, and the sums go on: a*b' + b*a'
+
+
 class Pattern(IntEnum):
     """Which tiles a deal has, and which terms each of them sums."""
 
@@ -65,7 +73,7 @@ MATRIX = Record(
         Field("fill", U8, "a ptxelem_triangle: the part of a or b that is stored or, if it is general, not 0"),
         Field("structure", U8, "; ".join(f"{kind.value} {kind.name.lower()}" for kind in Structure)),
         Field("is_output", U8, "a or b is d itself"),
-        Field("is_twin", U8, "a and b are one matrix"),
+        Field("relation", U8, "; ".join(f"{kind.value} {kind.name.lower()}" for kind in Relation)),
     ),
 )
 

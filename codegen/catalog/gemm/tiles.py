@@ -24,6 +24,7 @@ class Tiling:
     is_also_grouped: bool = False
     a_along_k: bool = True
     b_along_k: bool = True
+    is_structured: bool = False
 
     @property
     def m(self) -> int:
@@ -45,7 +46,7 @@ class Tiling:
     def _panel(self, name: str, rows: int, is_along_k: bool) -> Panel:
         dtype, is_kept_along_k = self.core.dtype, self.core.keeps_along_k(is_along_k)
         swizzle = self.core.swizzle(is_kept_along_k, (self.k if is_kept_along_k else rows) * dtype.size)
-        return Panel(name, dtype, rows, self.k, self.threads, is_along_k, is_kept_along_k, swizzle)
+        return Panel(name, dtype, rows, self.k, self.threads, is_along_k, is_kept_along_k, swizzle, self.is_structured)
 
     @cached_property
     def panels(self) -> tuple[Panel, Panel]:
@@ -59,9 +60,9 @@ class Tiling:
     def shared_bytes(self) -> int:
         return self.stages * self.stage_bytes
 
-    def on(self, target: Target, is_structured: bool) -> Tiling:
+    def on(self, target: Target) -> Tiling:
         """A deep slice of f64 takes more registers, so it needs a deep instruction and the room."""
-        has_room = not (is_structured and self.core.is_large)
+        has_room = not (self.is_structured and self.core.is_large)
         is_shallow = self.core.dtype == F64 and not (target.has_wide_f64_mma and has_room)
         return replace(self, core=replace(self.core, depth=4)) if is_shallow else self
 
@@ -87,6 +88,7 @@ class Tiling:
             resident=self.resident,
             shared_bytes=self.shared_bytes,
             is_grouped=is_grouped,
+            structured="ab" * self.is_structured,
         )
 
 
@@ -137,4 +139,4 @@ def variants() -> list[Variant]:
         for tiling in _in_every_order(TILINGS)
         for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]
     ]
-    return plain + [replace(tiling.variant(False), structured="ab") for tiling in _in_every_order(STRUCTURED)]
+    return plain + [replace(tiling, is_structured=True).variant(False) for tiling in _in_every_order(STRUCTURED)]

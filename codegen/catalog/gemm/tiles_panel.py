@@ -11,6 +11,8 @@ VECTOR_BYTES = 16
 SECTOR_BYTES = 32
 BANK_BYTES = 128  # across all the banks of shared memory
 CACHE_LINE_BYTES = 128
+WARP = 32
+TURNED_LANES = 8  # along a line of global memory that lies across those of shared memory; more would share banks
 MAX_BATCH = 16  # elements that a thread copies in one turn of a loop
 MAX_LOADS = 32  # the same, if they go through registers, so that each turn waits for memory
 
@@ -69,6 +71,7 @@ class Panel:
     is_along_k: bool  # in global memory
     is_kept_along_k: bool  # in shared memory
     swizzle: Swizzle | None
+    is_structured: bool  # it may be copied from its mirror image too
 
     @property
     def is_turned(self) -> bool:
@@ -79,7 +82,8 @@ class Panel:
     def pitch(self) -> int:
         """Bytes from one line of shared memory to the next. The padding spreads a turned sector over the banks."""
         line = (self.depth if self.is_kept_along_k else self.rows) * self.dtype.size
-        return line + self.is_turned * BANK_BYTES * self.dtype.size // SECTOR_BYTES
+        is_padded = self.is_turned or (self.is_structured and self.swizzle is None)
+        return line + is_padded * BANK_BYTES * self.dtype.size // SECTOR_BYTES
 
     @property
     def bytes(self) -> int:
@@ -104,6 +108,15 @@ class Panel:
     @property
     def elements(self) -> Walk:
         return self._walk(1)
+
+    @property
+    def image(self) -> Walk:
+        """The elements of the mirror image, which is contiguous the other way."""
+        length, lines = (self.rows, self.depth) if self.is_along_k else (self.depth, self.rows)
+        lanes = min(length, WARP) if self.is_turned else TURNED_LANES
+        across = self.threads // lanes
+        assert lines % across == 0, f"{self} has too few lines for its threads"
+        return Walk(not self.is_along_k, 1, lanes, across, length // lanes, lines // across)
 
     @property
     def batch(self) -> int:

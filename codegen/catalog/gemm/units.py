@@ -7,7 +7,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from . import costs, hopper, small, tiles
-from .arguments import CONVERSION, EXPANSION, GROUP, LAUNCH, PROBLEM, Pattern, Role, Structure
+from .arguments import CONVERSION, EXPANSION, GROUP, LAUNCH, PROBLEM, Pattern, Relation, Role, Structure
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
 
@@ -96,7 +96,8 @@ def family() -> Family:
     constants = {"THREADS": THREADS, "VECTOR_BYTES": VECTOR_BYTES, "GROUP": GROUP, "MERGE_DEPTH": MERGE_DEPTH}
     constants |= {"CONVERSION_LANES": CONVERSION_LANES, "PIECE_RUN": PIECE_RUN, "SQUARE": SQUARE, **hopper.CONSTANTS}
     constants |= {"VARIANTS": len(rows), "COST_ROWS": len(cost_rows)}
-    constants |= {member.name: member.value for enum in (Loop, Order, Pattern, Role, Structure) for member in enum}
+    enums = (Loop, Order, Pattern, Relation, Role, Structure)
+    constants |= {member.name: member.value for enum in enums for member in enum}
     return Family(
         "gemm",
         units,

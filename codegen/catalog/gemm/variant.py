@@ -10,10 +10,10 @@ from functools import cached_property
 from ...dtypes import BF16, E4M3, DType
 from ...kernel import Kernel
 from ...signature import Place, Signature, arguments
-from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Pattern, Role, Structure
+from .arguments import GROUP, LAUNCH, PROBLEM, Activation, Element, Pattern, Relation, Role, Structure
 
 STATIC_SHARED_BYTES = 48 * 1024
-ENUMS = {"Activation": Activation, "Element": Element, "Pattern": Pattern, "Role": Role, "Structure": Structure}
+ENUMS = {enum.__name__: enum for enum in (Activation, Element, Pattern, Relation, Role, Structure)}
 
 
 class Loop(IntEnum):
@@ -68,7 +68,7 @@ class Variant:
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
     is_grouped: bool = False
-    structured: str = ""  # which of a and b may be triangular or symmetric
+    structured: str = ""  # which of a and b may be triangular or symmetric. With either, they may be partners
     is_gram: bool = False  # it takes only a times its own transpose, for the lower triangle of one tile
 
     @property
