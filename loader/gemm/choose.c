@@ -79,8 +79,8 @@ static bool can_take(const search *s, const pxe_gemm_variant *v)
 
 static bool must_pack(const pxe_gemm_variant *v, const pxe_gemm_side *side, uint8_t order)
 {
-    return pxe_gemm_converts(v, side->type) || (order != PXE_GEMM_ANY_ORDER && order != side->order) ||
-           (v->loop == PXE_GEMM_HOPPER && !side->is_aligned);
+    bool is_turned = order != side->order && order != PXE_GEMM_ANY_ORDER && side->order != PXE_GEMM_ANY_ORDER;
+    return pxe_gemm_converts(v, side->type) || is_turned || (v->loop == PXE_GEMM_HOPPER && !side->is_aligned);
 }
 
 /* Whether a copy could be worth its time. */
@@ -231,7 +231,7 @@ static void try_expanded(search *s, pxe_gemm_side *side)
                                  .clocks = pxe_gemm_estimate_expansion(&s->model, side, bytes)};
     side->fill = is_symmetric ? PTXELEM_FULL : side->fill;
     side->structure = PXE_GEMM_GENERAL;
-    side->order = PXE_GEMM_ALONG_K;
+    side->order = is_symmetric ? PXE_GEMM_ANY_ORDER : PXE_GEMM_ALONG_K; /* it is its own transpose */
     side->is_aligned = true;
     try_all(s);
 }

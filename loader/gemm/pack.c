@@ -76,7 +76,8 @@ ptxelem_status pxe_gemm_expand(pxe_sink *sink, pxe_gemm_problem *p, const pxe_ge
         .inner = (uint32_t)inner,
         .by_inner = pxe_divisor_for(inner),
     };
-    move_to_scratch(sink, p, x, p->k, (int64_t)arguments.pitch, false);
+    bool is_across = is_symmetric && (is_a ? v->a_order : v->b_order) == PXE_GEMM_ACROSS_K;
+    move_to_scratch(sink, p, x, p->k, (int64_t)arguments.pitch, is_across);
     arguments.to = x->address;
     x->structure = PXE_GEMM_GENERAL;
     if (is_symmetric) x->fill = PTXELEM_FULL;

@@ -93,6 +93,24 @@ TEST(every_kernel_that_takes_partners_does_syr2k_in_one_product)
 }
 END_TEST
 
+TEST(a_symmetric_matrix_is_written_out_in_the_order_that_the_kernel_reads)
+{
+    int tried = 0;
+    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
+        bool is_plain = v->loop == PXE_GEMM_TILES && v->deals_triangles && !has_structured_loads(v);
+        if (!is_plain || v->a_type != PTXELEM_F64 || v->tile_m > 32) continue;
+        recipe r = plain(SYMM, PTXELEM_F64, 50, 20);
+        r.of[B].arrangement = v->b_order == PXE_GEMM_ALONG_K ? BY_COLUMNS : BY_ROWS;
+        r.force = (pxe_gemm_force){v, .splits = 1};
+        ptxelem_plan plan;
+        ck_assert(try_recipe(r, &plan) && launches(&plan, "expand"));
+        ck_assert_int_eq(plan.launch_count, 2);
+        tried++;
+    }
+    ck_assert_int_gt(tried, 0);
+}
+END_TEST
+
 static bool has_gram_kernels(void)
 {
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
