@@ -71,6 +71,17 @@ def types_of(name: str, header: str) -> Iterable[DType]:
     return found
 
 
+def operations() -> dict[str, dict[str, frozenset[DType]]]:
+    """The types of each operation of each header."""
+    headers = {path.stem: operations_in(path) for path in sorted(Path("include/ptxelem").glob("*.h"))}
+    ordered = dict.fromkeys([*(name for name in TITLES if name in headers), *headers])
+    return {
+        header: {name: frozenset(types_of(name, header)) for name in headers[header]}
+        for header in ordered
+        if headers[header]
+    }
+
+
 def row(names: list[str], types: frozenset[DType]) -> str:
     integers = [dtype.name for dtype in dtypes.INTEGERS if dtype in types]
     cells = [", ".join(f"`{name}`" for name in names), *("yes" * (dtype in types) for dtype in COLUMNS)]
@@ -79,13 +90,12 @@ def row(names: list[str], types: frozenset[DType]) -> str:
 
 def main() -> None:
     lines = [INTRODUCTION]
-    headers = {path.stem: path for path in sorted(Path("include/ptxelem").glob("*.h")) if operations_in(path)}
-    for header in dict.fromkeys([*(name for name in TITLES if name in headers), *headers]):
+    for header, table in operations().items():
         by_types: dict[frozenset[DType], list[str]] = {}
-        for name in operations_in(headers[header]):
-            by_types.setdefault(frozenset(types_of(name, header)), []).append(name)
+        for name, types in table.items():
+            by_types.setdefault(types, []).append(name)
         lines += ["", f"## {TITLES.get(header, header)}", ""]
-        lines.append(f"| [{header}.h](../{headers[header]}) | {' | '.join(map(str, COLUMNS))} | integers |")
+        lines.append(f"| [{header}.h](../include/ptxelem/{header}.h) | {' | '.join(map(str, COLUMNS))} | integers |")
         lines.append("|---" * (len(COLUMNS) + 2) + "|")
         lines += [row(names, types) for types, names in by_types.items()]
     print("\n".join(lines))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import torch
 
-from .operands import InPlace
+from .operands import InPlace, views_of
 from .problem import Expected, Problem, Tensors, Values, widen
 
 SLAB_ELEMENTS = 1 << 24
@@ -52,11 +52,21 @@ def joined(values: Values, leader: Values) -> Values:
     ]
 
 
+def free_axes(problem: Problem, rank: int) -> list[int]:
+    """Those on which results are independent, counted from the end."""
+    return [axis - rank for axis in range(rank) if axis not in problem.params.get("axes", ())]
+
+
+def is_cut_into_slabs(problem: Problem) -> bool:
+    views = (view for operand in (*problem.outputs, *problem.inputs) for view in views_of(operand))
+    return bool(free_axes(problem, max(len(view.shape) for view in views)))
+
+
 def slabs(problem: Problem, outputs: Values, inputs: Values) -> Iterator[tuple[str, Values, Values]]:
     """Cuts the operands along the longest axis on which results are independent."""
     tensors = [x for x in (*outputs, *inputs) if isinstance(x, torch.Tensor)]
     shape = max((x.shape for x in tensors), key=lambda shape: (math.prod(shape), len(shape)))
-    free = [axis - len(shape) for axis in range(len(shape)) if axis not in problem.params.get("axes", ())]
+    free = free_axes(problem, len(shape))
     if math.prod(shape) <= SLAB_ELEMENTS or not free:
         yield "", outputs, inputs
         return

@@ -4,28 +4,18 @@ from __future__ import annotations
 
 import statistics
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
-import torch
-
 from .cases import LIST_STEP
 from .library import Library
-from .timing import Runs, checked_calls, eager_sides, start_gpu
+from .timing import Runs, checked_calls, eager_sides, host_and_stream_us, start_gpu
 
 CALLS, ROUNDS = 20, 15
 
 
 def time_batch(run: Callable[[], object]) -> tuple[float, float]:
-    """Microseconds per call until the host is free, and until the GPU has finished."""
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    for _ in range(CALLS):
-        run()
-    queued = time.perf_counter()
-    torch.cuda.synchronize()
-    return (queued - start) * 1e6 / CALLS, (time.perf_counter() - start) * 1e6 / CALLS
+    return host_and_stream_us(lambda: [run() for _ in range(CALLS)], CALLS)
 
 
 def main(library: Library) -> None:

@@ -129,6 +129,10 @@ class Library:
     def exports(self, name: str) -> bool:
         return hasattr(self.symbols, f"ptxelem_{name}")
 
+    def require(self, status: int) -> None:
+        if status:
+            raise CallError(self.symbols.ptxelem_last_error().contents.message.decode())
+
     def argument(self, value: object) -> object:
         """Tensors, lists of them and Python numbers become views. None and ctypes values pass as they are."""
         if isinstance(value, Records):
@@ -162,8 +166,7 @@ class Call:
         self.settings = settings
 
     def run(self, options: Options) -> None:
-        if self.function(*self.arguments, c.byref(options)):
-            raise CallError(self.library.symbols.ptxelem_last_error().contents.message.decode())
+        self.library.require(self.function(*self.arguments, c.byref(options)))
 
     def __call__(self) -> None:
         self.run(self.options)

@@ -117,6 +117,8 @@ class View:
             rows.copy_(values)
         elif self.dtype == "mask":
             rows.random_(0, 2)
+        elif self.dtype not in INTEGERS:
+            rows.view(torch.uint8).random_()
         else:
             rows.random_(torch.iinfo(rows.dtype).min, None)
 

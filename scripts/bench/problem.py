@@ -80,6 +80,9 @@ class Operation(ABC):
     def expect(self, problem: Problem, outputs: Values, inputs: Values) -> Sequence[Expected]:
         """The right outputs for a part of the problem, cut along an axis that is not in params["axes"]."""
 
+    def has_peer(self, dtype: str) -> bool:
+        return dtype in self.types
+
     def canonical(self, problem: Problem, outputs: Values) -> Values:
         """Where several results are right, the one to compare."""
         return outputs

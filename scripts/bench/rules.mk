@@ -1,6 +1,6 @@
 # Benchmarks and parity tests. They need a GPU and PyTorch; docs/benchmarks.md lists their settings.
 
-.PHONY: bench bench-sweep bench-start bench-host parity
+.PHONY: bench bench-sweep bench-scaling bench-stream bench-start bench-host parity
 
 # A setting counts only on make's command line: GROUP, LIBS and the like mean other things in an environment.
 setting = $(if $(filter command line,$(origin $1)),$($1))
@@ -19,7 +19,19 @@ bench: $(BENCH_LIBS)
 
 bench-sweep: $(BENCH_LIBS)
 	@$(BENCH_PYTHON) -m scripts.bench.sweep $(BENCH_FLAGS) $(DRAW_FLAGS) $(call word_flag,WORST,worst) \
-		$(call word_flag,MIN_BYTES,min-bytes) $(call word_flag,MAX_BYTES,max-bytes)
+		$(call word_flag,MIN_BYTES,min-bytes) $(call word_flag,MAX_BYTES,max-bytes) \
+		$(if $(call setting,EVERY_TYPE),--every-type)
+
+bench-scaling: $(BENCH_LIBS)
+	@$(PYTHON) -u -m scripts.bench.scaling $(BENCH_FLAGS) $(call text_flag,CASE,case)
+
+$(BUILD)/bench/repeat.so: scripts/bench/repeat.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) $(LDFLAGS) -shared -fPIC $< -o $@
+
+bench-stream: $(BUILD)/bench/repeat.so $(BENCH_LIBS)
+	@$(PYTHON) -u -m scripts.bench.stream --loop $< $(BENCH_FLAGS) $(call text_flag,CASE,case)
 
 parity: $(BUILD)/libptxelem.so
 	@PYTHONPATH=.:$$PYTHONPATH $(PYTHON) -u tests/parity --lib $< $(call word_flag,GROUP,group) $(DRAW_FLAGS)

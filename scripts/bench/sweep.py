@@ -9,11 +9,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from . import every_type
 from .command import Row, figure, make_parser, require_gpu, time_columns, time_headings, warm_jit, write_table
 from .draw import Draw, Style, log_uniform
 from .library import Library
+from .operands import FP8
 from .operations import OPERATIONS
 from .problem import Operation, Problem
 from .timing import Timing, measure, profile
@@ -32,6 +35,8 @@ class Case:
     number: int
     style: Style
     problem: Problem
+    has_peer: bool = True
+    has_reference: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,20 @@ class Result:
 
     def __str__(self) -> str:
         problem, timing = self.case.problem, self.timing
+        ratio = figure(self.speedup if self.case.has_peer else None)
         return (
-            f"{self.case.number:4}{time_columns(timing)}{figure(timing.eager):>10}{self.speedup:7.2f}"
+            f"{self.case.number:4}{time_columns(timing)}{figure(timing.eager):>10}{ratio:>7}"
             f"{self.share_of_limit:6.0%}{problem.bytes / 2**20:8.2f}  {problem}  {timing.kernels}"
+            f"{'' if self.case.has_reference else ', not checked'}"
         )
+
+
+def draw_within(pose: Callable[[Draw], Problem], rng: random.Random, style: Style, least: int, most: int) -> Problem:
+    for _ in range(REDRAWS):
+        problem = pose(Draw(rng, log_uniform(rng, least, most), style))
+        if least <= problem.bytes <= most:
+            break
+    return problem
 
 
 def draw_case(seed: int, number: int, ops: Sequence[Operation], least: int, most: int) -> Case:
@@ -66,11 +81,16 @@ def draw_case(seed: int, number: int, ops: Sequence[Operation], least: int, most
     group = rng.choice(sorted({op.group for op in ops}))
     op = rng.choice([op for op in ops if op.group == group])
     style, dtype = rng.choice(list(Style)), rng.choice(op.types)
-    for _ in range(REDRAWS):
-        problem = op.draw(Draw(rng, log_uniform(rng, least, most), style), dtype)
-        if least <= problem.bytes <= most:
-            break
-    return Case(number, style, problem)
+    return Case(number, style, draw_within(lambda draw: op.draw(draw, dtype), rng, style, least, most))
+
+
+def case_in_type(seed: int, number: int, pair: tuple[Operation, str], least: int, most: int) -> Case:
+    rng, (op, dtype) = random.Random(f"{seed} {number} in every type"), pair
+    has_peer = op.has_peer(dtype)
+    style = Style.DENSE if op.group == "gemm" and dtype in FP8 else rng.choice(list(Style))  # as cuBLASLt needs
+    pose = op.draw if has_peer else partial(every_type.draw_without_peer, op)
+    problem = draw_within(lambda draw: pose(draw, dtype), rng, style, least, most)
+    return Case(number, style, problem, has_peer, has_reference=dtype in op.types)
 
 
 def row_of(case: Case, timing: Timing | Failure) -> Row:
@@ -113,7 +133,9 @@ def print_means(results: Sequence[Result]) -> None:
 
 def sweep(cases: Sequence[Case], libraries: Sequence[Library], path: Path, worst: int) -> int:
     def time_case(case: Case) -> Timing:
-        return measure(case.problem, libraries, eager=True, compiled=False, budget_us=BUDGET_US)
+        return measure(
+            case.problem, libraries, eager=case.has_peer, compiled=False, budget_us=BUDGET_US, check=case.has_reference
+        )
 
     warm_jit([case.problem for case in cases], libraries)
     headings = f"case{time_headings(libraries)}{'eager':>10}{'ratio':>7}{'limit':>6}{'MB':>8}"
@@ -129,10 +151,11 @@ def sweep(cases: Sequence[Case], libraries: Sequence[Library], path: Path, worst
         else:
             results.append(Result(case, timing))
             print(results[-1])
-    print_worst(f"Worst against eager PyTorch\n{headings}", results, lambda result: result.speedup, worst)
+    compared = [result for result in results if result.case.has_peer]
+    print_worst(f"Worst against eager PyTorch\n{headings}", compared, lambda result: result.speedup, worst)
     large = [result for result in results if result.is_large]
     print_worst("Above 32 MB, furthest from the limit", large, lambda result: result.share_of_limit, worst)
-    print_means(results)
+    print_means(compared)
     print(*failures[:worst], f"{len(results)} timed, {len(failures)} failed; all rows are in {path}", sep="\n")
     return len(failures)
 
@@ -149,6 +172,7 @@ def main() -> int:
     parser = make_parser(__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--every-type", action="store_true", help="a problem for each operation in each of its types")
     parser.add_argument("--op", nargs="+", choices=OPERATIONS, default=OPERATIONS, metavar="NAME")
     parser.add_argument("--case", nargs="+", type=int, help="only these numbers of the same draw")
     parser.add_argument("--min-bytes", type=size, default="1K")
@@ -159,8 +183,12 @@ def main() -> int:
     ops = [op for op in OPERATIONS.values() if op.group in args.group and op.name in args.op]
     if not ops:
         parser.error(f"none of those operations is in {' or '.join(args.group)}")
-    numbers = args.case or range(args.count)
-    cases = [draw_case(args.seed, number, ops, args.min_bytes, args.max_bytes) for number in numbers]
+    sizes = args.min_bytes, args.max_bytes
+    if args.every_type:
+        pairs = list(every_type.pairs(ops))
+        cases = [case_in_type(args.seed, number, pairs[number], *sizes) for number in args.case or range(len(pairs))]
+    else:
+        cases = [draw_case(args.seed, number, ops, *sizes) for number in args.case or range(args.count)]
     libraries = [Library(path) for path in args.libs]
     if args.once:
         for case in cases:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import math
 import statistics
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -35,6 +36,7 @@ class Timing:
     eager: float | None
     compiled: float | None
     kernels: str
+    workspace: int  # the bytes that the plan prefers
 
 
 @cache
@@ -57,6 +59,16 @@ def spans_us(runs: Runs) -> list[float]:
         events.append(record())
     events[-1].synchronize()
     return [start.elapsed_time(end) * 1e3 for start, end in zip(events, events[1:])]
+
+
+def host_and_stream_us(run: Callable[[], object], calls: int) -> tuple[float, float]:
+    """For a run that makes so many plain calls: the time per call until the host is free, and until the GPU is."""
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    run()
+    queued = time.perf_counter()
+    torch.cuda.synchronize()
+    return (queued - start) * 1e6 / calls, (time.perf_counter() - start) * 1e6 / calls
 
 
 def capture(runs: Runs, calls: int) -> torch.cuda.CUDAGraph:
@@ -110,12 +122,17 @@ def operand_sets(problem: Problem) -> list[Tensors]:
     return problem.tensors(math.ceil(ROTATION_BYTES / max(problem.bytes_read, problem.bytes_written)) if rotates else 1)
 
 
-def checked_calls(problem: Problem, library: Library, sets: Sequence[Tensors]) -> list[Call]:
+def ready_calls(problem: Problem, library: Library, sets: Sequence[Tensors]) -> list[Call]:
     calls = [problem.call(library, tensors) for tensors in sets]
     if workspace_bytes := calls[0].plan().preferred_workspace:
         workspace = torch.empty(workspace_bytes, dtype=torch.uint8, device=operands.DEVICE)
         for call in calls:
             call.use_workspace(workspace)
+    return calls
+
+
+def checked_calls(problem: Problem, library: Library, sets: Sequence[Tensors]) -> list[Call]:
+    calls = ready_calls(problem, library, sets)
     for output in sets[0].outputs[problem.in_place :]:  # another library may have left the right values there
         if isinstance(output, torch.Tensor):
             poison(output)
@@ -142,9 +159,11 @@ def compiled_runs(problem: Problem, sets: Sequence[Tensors]) -> Runs:
     return [partial(compiled, *tensors.inputs) for tensors in sets]
 
 
-def measure(problem: Problem, libraries: Sequence[Library], *, eager: bool, compiled: bool, budget_us: float) -> Timing:
+def measure(
+    problem: Problem, libraries: Sequence[Library], *, eager: bool, compiled: bool, budget_us: float, check: bool = True
+) -> Timing:
     sets = operand_sets(problem)
-    ours = [checked_calls(problem, library, sets) for library in libraries]
+    ours = [(checked_calls if check else ready_calls)(problem, library, sets) for library in libraries]
     captured, plain = eager_sides(problem, sets) if eager else ([], [])
     sides: list[Runs] = [*ours, *captured]
     if compiled:
@@ -152,7 +171,8 @@ def measure(problem: Problem, libraries: Sequence[Library], *, eager: bool, comp
     times = alternate(sides, problem.limit_us, budget_us)
     compiled_us = times.pop() if compiled else None
     eager_us = min(times[len(ours) :] + [plain_us(runs, budget_us) for runs in plain], default=None)
-    return Timing(times[: len(ours)], eager_us, compiled_us, ours[0][0].plan().kernels)
+    plan = ours[0][0].plan()
+    return Timing(times[: len(ours)], eager_us, compiled_us, plan.kernels, plan.preferred_workspace)
 
 
 def profile(problem: Problem, libraries: Sequence[Library], *, eager: bool) -> None:

@@ -129,8 +129,11 @@ class Blas(Operation):
         m = extent(draw, elements ** draw.rng.triangular(0, 1))
         return [m, extent(draw, elements / m), *batch]
 
+    def has_peer(self, dtype: str) -> bool:
+        return dtype in self.types and dtype in LETTERS  # cuBLAS has few of these routines in 16 bits
+
     def draw(self, draw: Draw, dtype: str) -> Problem:
-        if dtype not in LETTERS and not draw.every_form:  # cuBLAS has few of these routines in 16 bits
+        if not self.has_peer(dtype) and not draw.every_form:
             dtype = draw.rng.choice(("f32", "f64"))
         operands = self.dense(dtype, *self._extents(draw, dtype))
         params: dict[str, object] = {}

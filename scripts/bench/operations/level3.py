@@ -94,8 +94,11 @@ class Level3(Operation):
     def fixed(self, dtype: str, order: int, other: int) -> Problem:
         return self.problem(self.dense(dtype, order, other, (), self.settings()), self.settings())
 
+    def has_peer(self, dtype: str) -> bool:
+        return dtype in self.types and dtype in LETTERS
+
     def draw(self, draw: Draw, dtype: str) -> Problem:
-        if dtype not in LETTERS and not draw.every_form:
+        if not self.has_peer(dtype) and not draw.every_form:
             dtype = draw.rng.choice(("f32", "f64"))
         elements = min(max(draw.bytes / DTYPES[dtype].itemsize, 4), MOST_ELEMENTS)
         batch = [extent(draw, log_uniform(draw.rng, 2, 2 + elements / 128))] * draw.rarely(0.3)
