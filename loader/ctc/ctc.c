@@ -15,10 +15,8 @@ enum { LOSS, GRAD, LOG_PROBS, TARGETS, INPUT_LENGTHS, TARGET_LENGTHS, INCOMING, 
 static ptxelem_status check_tensor(pxe_operand *operand, int least_rank, int most_rank, const ptxelem_options *options)
 {
     PXE_TRY(pxe_check_in_memory(operand, options));
+    PXE_TRY(pxe_check_rank(operand, least_rank, most_rank));
     const ptxelem_tensor *x = operand->tensor;
-    if (x->rank < least_rank || x->rank > most_rank)
-        return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, x->rank, most_rank,
-                          "%s has rank %d; expected %d or %d", operand->name, x->rank, least_rank, most_rank);
     for (int axis = 0; axis < x->rank; axis++)
         if (x->shape[axis] >= PXE_INDEX_LIMIT)
             return pxe_refuse(PTXELEM_REASON_SIZE_OVERFLOW, operand->name, x->shape[axis], PXE_INDEX_LIMIT - 1,
@@ -30,10 +28,7 @@ static ptxelem_status check_tensor(pxe_operand *operand, int least_rank, int mos
 static ptxelem_status check_indices(pxe_operand *operand, int least_rank, const ptxelem_options *options)
 {
     PXE_TRY(check_tensor(operand, least_rank, least_rank + 1, options));
-    int32_t dtype = operand->tensor->dtype;
-    if (dtype == PTXELEM_I32 || dtype == PTXELEM_I64) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_TYPE_MISMATCH, operand->name, dtype, PTXELEM_I64,
-                      "%s has type %s; expected i64 or i32", operand->name, pxe_dtypes[dtype].name);
+    return pxe_check_index_dtype(operand);
 }
 
 static ptxelem_status check_samples(const pxe_operand *operand, int64_t given, int64_t samples)
@@ -86,11 +81,7 @@ static ptxelem_status check_outputs(pxe_operand *operands, const pxe_ctc_problem
         PXE_TRY(pxe_check_dtype(&operands[GRAD], form.dtype));
         PXE_TRY(pxe_check_shape(&operands[GRAD], &operands[LOG_PROBS]));
     }
-    for (int y = LOSS; y <= GRAD; y++)
-        for (int k = y + 1; k < OPERANDS; k++)
-            PXE_TRY(y == GRAD && k == LOG_PROBS ? pxe_check_apart_or_same(&operands[y], &operands[k])
-                                                : pxe_check_apart(&operands[y], &operands[k]));
-    return PTXELEM_OK;
+    return pxe_check_outputs_apart(operands, OPERANDS, 1 << GRAD, 1 << LOG_PROBS);
 }
 
 /* In bytes. An axis that is absent or has one element has a step of 0. An empty tensor's may wrap, and is not used. */

@@ -171,15 +171,6 @@ static ptxelem_status check_epilogue(checker *c, const ptxelem_epilogue *epilogu
     return PTXELEM_OK;
 }
 
-static ptxelem_status check_overlap(const pxe_operand *operands)
-{
-    for (int output = PXE_GEMM_D; output <= PXE_GEMM_BEFORE; output++)
-        for (int other = output + 1; other < PXE_GEMM_OPERANDS && pxe_has_address(&operands[output]); other++)
-            PXE_TRY(
-                (other == PXE_GEMM_C ? pxe_check_apart_or_same : pxe_check_apart)(&operands[output], &operands[other]));
-    return PTXELEM_OK;
-}
-
 ptxelem_status pxe_gemm_check(pxe_gemm_call *call, pxe_operand operands[PXE_GEMM_OPERANDS],
                               const ptxelem_gemm_problem *given, const ptxelem_gemm_arrays *arrays, int64_t count,
                               const ptxelem_options *options)
@@ -203,5 +194,5 @@ ptxelem_status pxe_gemm_check(pxe_gemm_call *call, pxe_operand operands[PXE_GEMM
     PXE_TRY(check_product(&c, arrays ? count : -1));
     PXE_TRY(check_epilogue(&c, e));
     if (!call->is_empty) pxe_layout_simplify(&call->batch, PXE_GEMM_SLOT_D);
-    return check_overlap(operands);
+    return pxe_check_outputs_apart(operands, PXE_GEMM_OPERANDS, ~0U, 1 << PXE_GEMM_C);
 }

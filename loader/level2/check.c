@@ -6,10 +6,7 @@
 static ptxelem_status check_tensor(pxe_operand *operand, int rank, bool is_batch, const ptxelem_options *options)
 {
     PXE_TRY(pxe_check_in_memory(operand, options));
-    const ptxelem_tensor *x = operand->tensor;
-    if (x->rank == rank || (is_batch && x->rank > rank)) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, x->rank, rank, "%s has rank %d; expected %d%s",
-                      operand->name, x->rank, rank, is_batch ? " or more" : "");
+    return pxe_check_rank(operand, rank, is_batch ? PTXELEM_MAX_RANK : rank);
 }
 
 static ptxelem_status check_type(const pxe_operand *a, const pxe_level2_kernels kernels)

@@ -23,9 +23,7 @@ static ptxelem_status check_matrix(pxe_level3_call *call, int index, structure_c
 {
     pxe_operand *x = &call->operands[index];
     PXE_TRY(pxe_check_in_memory(x, call->options));
-    if (x->tensor->rank < 2)
-        return pxe_refuse(PTXELEM_REASON_INVALID_RANK, x->name, x->tensor->rank, 2,
-                          "%s has rank %d; expected 2 or more", x->name, x->tensor->rank);
+    PXE_TRY(pxe_check_rank(x, 2, PTXELEM_MAX_RANK));
     PXE_TRY(check_structure(x));
     return index == OUTPUT ? pxe_check_dtype_among(x, types)
                            : pxe_check_dtype(x, (ptxelem_dtype)call->operands[OUTPUT].tensor->dtype);

@@ -8,11 +8,8 @@ enum { DX, DW, DBIAS, X, W, BIAS, LOSS, OPERANDS = LOSS + PXE_ROWLOSS_OPERANDS }
 
 static ptxelem_status check_tensor(pxe_operand *operand, int rank, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_in_memory(operand, options));
-    PXE_TRY(pxe_check_full(operand));
-    if (operand->tensor->rank == rank) return PTXELEM_OK;
-    return pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, operand->tensor->rank, rank,
-                      "%s has rank %d; expected %d", operand->name, operand->tensor->rank, rank);
+    PXE_TRY(pxe_check_full_in_memory(operand, options));
+    return pxe_check_rank(operand, rank, rank);
 }
 
 /* A gradient or the bias. */
@@ -42,17 +39,6 @@ static ptxelem_status check_layer(pxe_operand *operands, const ptxelem_options *
     return check_optional(&operands[DBIAS], &classes, dtype, options);
 }
 
-static ptxelem_status check_overlap(const pxe_operand *operands)
-{
-    for (int y = 0; y < OPERANDS; y++) {
-        for (int k = 0; k < OPERANDS && operands[y].tensor && operands[y].written; k++) {
-            if (k == y || !operands[k].tensor) continue;
-            PXE_TRY((y == DX && k == X ? pxe_check_apart_or_same : pxe_check_apart)(&operands[y], &operands[k]));
-        }
-    }
-    return PTXELEM_OK;
-}
-
 static ptxelem_status run(pxe_operand *operands, const ptxelem_tensor *targets, const ptxelem_loss_params *params,
                           const ptxelem_options *options)
 {
@@ -76,7 +62,7 @@ static ptxelem_status run(pxe_operand *operands, const ptxelem_tensor *targets, 
     PXE_TRY(pxe_rowloss_check(&p.entropy, &operands[LOSS], &kind, &call, options));
     for (int k = LOSS; k < OPERANDS; k++)
         if (operands[k].tensor == &logits) operands[k] = (pxe_operand){0};
-    PXE_TRY(check_overlap(operands));
+    PXE_TRY(pxe_check_outputs_apart(operands, OPERANDS, 1 << DX, 1 << X));
 
     return pxe_run(&(pxe_job){
         .options = options,

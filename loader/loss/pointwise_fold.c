@@ -130,15 +130,6 @@ static ptxelem_status emit_sum(pxe_sink *sink, const ptxelem_tensor *sums, const
                                  });
 }
 
-static ptxelem_status emit_cast(pxe_sink *sink, const ptxelem_tensor *gradient, const ptxelem_tensor *sums)
-{
-    pxe_operand operands[PXE_MAP_MAX_OPERANDS] = {{.tensor = gradient}, {.tensor = sums}};
-    pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
-    pxe_map_problem cast = {.op = &pxe_map_cast, .operands = operands, .sources = sources};
-    PXE_TRY(pxe_map_check_step(&cast, sink->options));
-    return pxe_map_emit(sink, &cast);
-}
-
 ptxelem_status pxe_loss_emit_folded(pxe_sink *sink, const void *context)
 {
     const pxe_loss_problem *problem = context;
@@ -151,7 +142,7 @@ ptxelem_status pxe_loss_emit_folded(pxe_sink *sink, const void *context)
 
     PXE_TRY(s.shares ? emit_shares(sink, problem, &s, partials) : pxe_loss_emit(sink, problem));
     PXE_TRY(emit_sum(sink, &sums, &s, partials));
-    PXE_TRY(emit_cast(sink, gradient, &sums));
+    PXE_TRY(pxe_map_emit_step(sink, &pxe_map_cast, gradient, &sums));
     sink->strategy = PTXELEM_STRATEGY_AUTO;
     return PTXELEM_OK;
 }

@@ -41,3 +41,12 @@ ptxelem_status pxe_map(const pxe_map_op *op, const ptxelem_tensor *const *tensor
 {
     return pxe_report(op->name, run(op, tensors, options));
 }
+
+ptxelem_status pxe_map_emit_step(pxe_sink *sink, const pxe_map_op *op, const ptxelem_tensor *y, const ptxelem_tensor *x)
+{
+    pxe_operand operands[PXE_MAP_MAX_OPERANDS] = {{.tensor = y}, {.tensor = x}};
+    pxe_map_source sources[PXE_MAP_MAX_OPERANDS];
+    pxe_map_problem problem = {.op = op, .operands = operands, .sources = sources};
+    PXE_TRY(pxe_map_check_step(&problem, sink->options));
+    return pxe_map_emit(sink, &problem);
+}

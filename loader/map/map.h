@@ -67,6 +67,10 @@ ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
 /* The body of a pxe_map_problem that is not empty. */
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context);
 
+/* The launches of an operation with one output, which is not empty, and one input, as a step of another. */
+ptxelem_status pxe_map_emit_step(pxe_sink *sink, const pxe_map_op *op, const ptxelem_tensor *y,
+                                 const ptxelem_tensor *x);
+
 /* The launches of a copy that is not empty. */
 ptxelem_status pxe_map_emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const ptxelem_tensor *from);
 

@@ -77,11 +77,8 @@ ptxelem_status pxe_check_reduced_shape(ptxelem_tensor *view, const pxe_operand *
 ptxelem_status pxe_check_indices(const pxe_operand *indices, const pxe_operand *values, int64_t length)
 {
     const int64_t longest = (int64_t)INT32_MAX + 1;
-    int32_t dtype = indices->tensor->dtype;
-    if (dtype != PTXELEM_I64 && dtype != PTXELEM_I32)
-        return pxe_refuse(PTXELEM_REASON_TYPE_MISMATCH, indices->name, dtype, PTXELEM_I64,
-                          "%s has type %s; expected i64 or i32", indices->name, pxe_dtypes[dtype].name);
-    if (dtype == PTXELEM_I32 && length > longest)
+    PXE_TRY(pxe_check_index_dtype(indices));
+    if (indices->tensor->dtype == PTXELEM_I32 && length > longest)
         return pxe_refuse(PTXELEM_REASON_SIZE_OVERFLOW, indices->name, length, longest,
                           "%s has type i32, but must index %" PRId64 " elements; expected i64, or %" PRId64 " at most",
                           indices->name, length, longest);

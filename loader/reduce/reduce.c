@@ -6,12 +6,6 @@
 #include "tensor/dtype.h"
 #include "tensor/overlap.h"
 
-static ptxelem_status check_input(pxe_operand *x, const ptxelem_options *options)
-{
-    PXE_TRY(pxe_check_in_memory(x, options));
-    return pxe_check_full(x);
-}
-
 static ptxelem_status find_row(const pxe_reduce_row **row, const pxe_reduction *op, const pxe_operand *x)
 {
     uint32_t others = 0;
@@ -97,8 +91,8 @@ ptxelem_status pxe_reduce(const pxe_reduce_call *call, const ptxelem_options *op
     pxe_operand *x = &operands[PXE_REDUCE_OUTPUTS];
     PXE_TRY(pxe_check_options(&options));
     PXE_TRY(check_some_output(call));
-    PXE_TRY(check_input(x, options));
-    if (call->partner) PXE_TRY(check_input(x + 1, options));
+    PXE_TRY(pxe_check_full_in_memory(x, options));
+    if (call->partner) PXE_TRY(pxe_check_full_in_memory(x + 1, options));
     const pxe_reduce_row *row;
     PXE_TRY(find_row(&row, call->op, x));
     if (!isfinite(call->correction))

@@ -18,20 +18,12 @@ enum {
 };
 _Static_assert((int)OPERANDS == PXE_ROWLOSS_OPERANDS, "callers provide the array");
 
-static ptxelem_status check_in_memory(pxe_operand *operand, const ptxelem_options *options)
-{
-    PXE_TRY(pxe_check_in_memory(operand, options));
-    return pxe_check_full(operand);
-}
-
 /* The first input gives the type, the rows and the classes. */
 static ptxelem_status check_model(pxe_rowloss_problem *p, const pxe_operand *model)
 {
     const ptxelem_tensor *x = model->tensor;
     PXE_TRY(pxe_check_dtype_among(model, PXE_FLOATS));
-    if (x->rank == 0)
-        return pxe_refuse(PTXELEM_REASON_INVALID_RANK, model->name, 0, 1, "%s has rank 0; expected 1 or more",
-                          model->name);
+    PXE_TRY(pxe_check_rank(model, 1, PTXELEM_MAX_RANK));
 
     bool takes_axis = p->kind->takes.fields & PXE_LOSS_CLASS_AXIS;
     int64_t axis = p->settings.given->class_axis || (takes_axis && x->rank > 1) ? p->settings.class_axis : -1;
@@ -49,7 +41,7 @@ static ptxelem_status check_model(pxe_rowloss_problem *p, const pxe_operand *mod
 
 static ptxelem_status check_like_model(pxe_operand *operand, const pxe_operand *model, const ptxelem_options *options)
 {
-    PXE_TRY(check_in_memory(operand, options));
+    PXE_TRY(pxe_check_full_in_memory(operand, options));
     PXE_TRY(pxe_check_dtype(operand, (ptxelem_dtype)model->tensor->dtype));
     return pxe_check_shape(operand, model);
 }
@@ -57,7 +49,7 @@ static ptxelem_status check_like_model(pxe_operand *operand, const pxe_operand *
 static ptxelem_status check_tensors(pxe_operand *operands, pxe_rowloss_problem *p, const ptxelem_options *options)
 {
     const pxe_operand *model = &operands[INPUTS];
-    PXE_TRY(check_in_memory(&operands[INPUTS], options));
+    PXE_TRY(pxe_check_full_in_memory(&operands[INPUTS], options));
     PXE_TRY(check_model(p, model));
     for (int k = 1; k < p->kind->input_count; k++) PXE_TRY(check_like_model(&operands[INPUTS + k], model, options));
     for (int k = 0; k < p->kind->gradient_count; k++) {
@@ -72,7 +64,7 @@ static ptxelem_status check_targets(pxe_operand *targets, const pxe_rowloss_prob
                                     const pxe_operand *rows, const ptxelem_options *options)
 {
     if (p->kind->targets == PXE_ROWLOSS_NO_TARGETS) return PTXELEM_OK;
-    PXE_TRY(check_in_memory(targets, options));
+    PXE_TRY(pxe_check_full_in_memory(targets, options));
     int32_t dtype = targets->tensor->dtype;
     bool has_signs = p->kind->targets == PXE_ROWLOSS_SIGNS;
     if (!has_signs || (dtype != model->tensor->dtype && dtype != (int32_t)p->accumulator)) {
@@ -86,7 +78,7 @@ static ptxelem_status check_targets(pxe_operand *targets, const pxe_rowloss_prob
 static ptxelem_status check_weight(pxe_operand *weight, const pxe_rowloss_problem *p, const ptxelem_options *options)
 {
     if (!weight->tensor) return PTXELEM_OK;
-    PXE_TRY(check_in_memory(weight, options));
+    PXE_TRY(pxe_check_full_in_memory(weight, options));
     if (weight->tensor->dtype != (int32_t)p->accumulator)
         PXE_TRY(pxe_check_dtype(weight, (ptxelem_dtype)p->call->inputs[0]->dtype));
     ptxelem_tensor classes = {.rank = 1, .shape = {p->classes}};
@@ -94,19 +86,6 @@ static ptxelem_status check_weight(pxe_operand *weight, const pxe_rowloss_proble
 }
 
 /* A gradient may be exactly one of the inputs. */
-static ptxelem_status check_overlap(const pxe_operand *operands)
-{
-    for (int y = 0; y < INPUTS; y++) {
-        if (!operands[y].tensor) continue;
-        for (int k = y + 1; k < OPERANDS; k++) {
-            if (!operands[k].tensor) continue;
-            bool may_be_same = y != LOSS && k >= INPUTS && k < TARGETS;
-            PXE_TRY((may_be_same ? pxe_check_apart_or_same : pxe_check_apart)(&operands[y], &operands[k]));
-        }
-    }
-    return PTXELEM_OK;
-}
-
 static ptxelem_tensor without_axis(const ptxelem_tensor *x, int axis)
 {
     ptxelem_tensor rows = *x;
@@ -130,7 +109,7 @@ static ptxelem_status check_operands(pxe_operand *operands, pxe_rowloss_problem 
     PXE_TRY(check_weight(&operands[WEIGHT], p, options));
     PXE_TRY(pxe_loss_check_loss(&operands[LOSS], &form, options));
     PXE_TRY(pxe_loss_check_incoming(&operands[INCOMING], &form, options));
-    return check_overlap(operands);
+    return pxe_check_outputs_apart(operands, OPERANDS, ~(1U << LOSS), (1 << TARGETS) - (1 << INPUTS));
 }
 
 /* A gradient that is not wanted has a stand-in, which is never written. The classes keep their order. */

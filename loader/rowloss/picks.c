@@ -24,11 +24,7 @@ static bool writes_whole_rows(const pxe_rowloss_problem *p)
 static ptxelem_status emit_zeros(pxe_sink *sink, const ptxelem_tensor *y)
 {
     ptxelem_tensor zero = ptxelem_real(0);
-    pxe_operand operands[] = {{.tensor = y}, {.tensor = &zero}};
-    pxe_map_source sources[PXE_COUNT(operands)];
-    pxe_map_problem fill = {.op = &pxe_map_fill, .operands = operands, .sources = sources};
-    PXE_TRY(pxe_map_check(&fill, sink->options));
-    return pxe_map_emit(sink, &fill);
+    return pxe_map_emit_step(sink, &pxe_map_fill, y, &zero);
 }
 
 static ptxelem_status emit_piece(const pxe_layout *rows, void *context)

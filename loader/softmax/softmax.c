@@ -4,12 +4,6 @@
 #include "tensor/dtype.h"
 #include "tensor/overlap.h"
 
-static ptxelem_status check_tensor(pxe_operand *operand, const ptxelem_options *options)
-{
-    PXE_TRY(pxe_check_in_memory(operand, options));
-    return pxe_check_full(operand);
-}
-
 /* Nothing broadcasts, so every tensor is held to the rule for outputs. */
 static ptxelem_status check_same_shape(pxe_operand operand, const pxe_operand *model)
 {
@@ -67,7 +61,7 @@ static ptxelem_status run(const pxe_softmax_op *op, const ptxelem_tensor *const 
     pxe_operand operands[PXE_SOFTMAX_MAX_TENSORS + 1] = {{NULL}};
     for (int k = 0; k < count; k++) {
         operands[k] = (pxe_operand){.tensor = tensors[k], .name = op->tensor_names[k], .written = k == 0};
-        PXE_TRY(check_tensor(&operands[k], options));
+        PXE_TRY(pxe_check_full_in_memory(&operands[k], options));
     }
     operands[count] = (pxe_operand){.tensor = scale ? scale : &one, .name = "scale"};
 

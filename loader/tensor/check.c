@@ -114,6 +114,32 @@ ptxelem_status pxe_check_symmetric(const pxe_operand *operand)
                       "%s has a unit diagonal; expected a symmetric matrix to store its own", operand->name);
 }
 
+ptxelem_status pxe_check_full_in_memory(pxe_operand *operand, const ptxelem_options *options)
+{
+    PXE_TRY(pxe_check_in_memory(operand, options));
+    return pxe_check_full(operand);
+}
+
+ptxelem_status pxe_check_rank(const pxe_operand *operand, int least, int most)
+{
+    int rank = operand->tensor->rank;
+    if (rank >= least && rank <= most) return PTXELEM_OK;
+    bool is_open = most == PTXELEM_MAX_RANK;
+    ptxelem_status status =
+        pxe_refuse(PTXELEM_REASON_INVALID_RANK, operand->name, rank, is_open ? least : most,
+                   "%s has rank %d; expected %d%s", operand->name, rank, least, is_open ? " or more" : "");
+    if (!is_open && most > least) pxe_explain(" or %d", most);
+    return status;
+}
+
+ptxelem_status pxe_check_index_dtype(const pxe_operand *operand)
+{
+    int32_t dtype = operand->tensor->dtype;
+    if (dtype == PTXELEM_I64 || dtype == PTXELEM_I32) return PTXELEM_OK;
+    return pxe_refuse(PTXELEM_REASON_TYPE_MISMATCH, operand->name, dtype, PTXELEM_I64,
+                      "%s has type %s; expected i64 or i32", operand->name, pxe_dtypes[dtype].name);
+}
+
 ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected)
 {
     int32_t given = operand->tensor->dtype;

@@ -30,6 +30,12 @@ ptxelem_status pxe_check_bounds(const pxe_operand *operand, const char *what, ui
 /* The view is a plain tensor, and not a triangle of a matrix. */
 ptxelem_status pxe_check_full(const pxe_operand *operand);
 
+/* pxe_check_in_memory and then pxe_check_full. */
+ptxelem_status pxe_check_full_in_memory(pxe_operand *operand, const ptxelem_options *options);
+
+/* `most` is `least`, one more, or PTXELEM_MAX_RANK. */
+ptxelem_status pxe_check_rank(const pxe_operand *operand, int least, int most);
+
 /* For an operand of rank 2 or more: its matrices are square, and upper or lower. */
 ptxelem_status pxe_check_triangular(const pxe_operand *operand);
 
@@ -37,6 +43,9 @@ ptxelem_status pxe_check_triangular(const pxe_operand *operand);
 ptxelem_status pxe_check_symmetric(const pxe_operand *operand);
 
 ptxelem_status pxe_check_dtype(const pxe_operand *operand, ptxelem_dtype expected);
+
+/* It is i64 or i32. */
+ptxelem_status pxe_check_index_dtype(const pxe_operand *operand);
 
 /* Refuses the operand's type as unsupported unless `allowed` has its bit, 1 << dtype. */
 ptxelem_status pxe_check_dtype_among(const pxe_operand *operand, uint32_t allowed);

@@ -153,6 +153,19 @@ ptxelem_status pxe_check_apart_or_same(const pxe_operand *output, const pxe_oper
     return pxe_check_apart(output, other);
 }
 
+ptxelem_status pxe_check_outputs_apart(const pxe_operand *operands, int count, uint32_t outputs, uint32_t inputs)
+{
+    for (int y = 0; y < count; y++) {
+        if (!operands[y].tensor || !operands[y].written) continue;
+        for (int k = 0; k < count; k++) {
+            if (k == y || !operands[k].tensor || !spans_meet(&operands[y], &operands[k])) continue;
+            bool may_be_same = (outputs >> y & 1) && (inputs >> k & 1);
+            PXE_TRY((may_be_same ? pxe_check_apart_or_same : pxe_check_apart)(&operands[y], &operands[k]));
+        }
+    }
+    return PTXELEM_OK;
+}
+
 static int by_address(const void *a, const void *b)
 {
     uintptr_t first = (*(const pxe_operand *const *)a)->low, second = (*(const pxe_operand *const *)b)->low;

@@ -14,6 +14,10 @@ ptxelem_status pxe_check_apart(const pxe_operand *output, const pxe_operand *oth
 /* The two share no byte, or `other` is only read and is exactly the output, so that the work can be done in place. */
 ptxelem_status pxe_check_apart_or_same(const pxe_operand *output, const pxe_operand *other);
 
+/* No operand that is written shares a byte with another. One of the set `outputs` may yet be exactly one of the set
+ * `inputs`. A set has the bit 1 << k for operand k. */
+ptxelem_status pxe_check_outputs_apart(const pxe_operand *operands, int count, uint32_t outputs, uint32_t inputs);
+
 enum { PXE_SORTING_BYTES = sizeof(void *) + sizeof(uintptr_t) };
 
 /* For items that run at the same time, each with `width` operands: no output overlaps an operand of another item.

@@ -20,8 +20,7 @@ static ptxelem_status check_params(const ptxelem_topk_params **params)
 
 static ptxelem_status check_input(pxe_operand *x, const ptxelem_options *options)
 {
-    PXE_TRY(pxe_check_in_memory(x, options));
-    PXE_TRY(pxe_check_full(x));
+    PXE_TRY(pxe_check_full_in_memory(x, options));
     return pxe_check_dtype_among(x, PXE_FLOATS | PXE_INTEGERS);
 }
 
