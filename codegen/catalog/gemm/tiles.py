@@ -110,6 +110,7 @@ TILINGS = (
     Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4),
     Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2),
     Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3),
+    Tiling(MmaCore(F64, 64, 32, 4), 2, 4, 32, 3, 1),
     Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2),
     Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, is_also_grouped=True),
     Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4),
