@@ -191,7 +191,8 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     c.packs_a = must_pack(v, a, v->a_order) || (packs_all && may_pack(s, v, a));
     c.packs_b = must_pack(v, b, v->b_order) || (packs_all && may_pack(s, v, b));
     c.stages = stages_of(s, v);
-    if ((c.packs_a && !add_packing(&c, s, a, v->a_order)) || (c.packs_b && !add_packing(&c, s, b, v->b_order))) return;
+    if (c.packs_a && !add_packing(&c, s, a, v->a_order)) return;
+    if (c.packs_b && !pxe_gemm_packs_once(&s->shape, &c) && !add_packing(&c, s, b, v->b_order)) return;
     if (v->math == PTXELEM_MATH_TENSOR_CORE) c.scratch += PXE_SCRATCH_ALIGNMENT; /* for the gate */
     int clusters = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? 3 : 1;
     for (int cluster = 0; cluster < clusters; cluster++) {

@@ -6,8 +6,8 @@
 
 /* For triangles, which `make gemm-costs` does not measure. */
 static const double DIAGONAL_COPY = 0.18;      /* for each element that is copied with regard to the diagonal */
-static const double MIRRORED_COPY = 1.1;       /* for each that is copied against the grain of a panel of f32 */
-static const double WIDE_MIRRORED_COPY = 0.93; /* and of f64 */
+static const double MIRRORED_COPY = 0.4;       /* for each that is copied against the grain of a panel of f32 */
+static const double WIDE_MIRRORED_COPY = 0.24; /* and of f64 */
 static const double SECOND_READ = 0.058;       /* the share of a symmetric operand that L2 does not keep */
 static const double LAST_SPLIT = 1.6;          /* the splits that the busiest multiprocessor has over the mean */
 static const double LAST_TILE = 0.24;          /* the same, in the shortest whole tiles */
@@ -159,7 +159,7 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
 
     if (share < 1) clocks += UNEVEN_END;
     if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
-    if (c->packs_b) clocks += packing(model, shape, v, &shape->b, v->b_order);
+    if (c->packs_b && !pxe_gemm_packs_once(shape, c)) clocks += packing(model, shape, v, &shape->b, v->b_order);
     if (v->math == PTXELEM_MATH_TENSOR_CORE) clocks += rates->gate;
     if (parts) {
         double tile = fmin(m, tile_m) * fmin(n, tile_n), sum_size = pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size;

@@ -80,7 +80,10 @@ static ptxelem_status emit_choice(pxe_sink *sink, const pxe_gemm_problem *proble
     if (c->packs_a || c->packs_b) {
         pxe_gemm_shape shape = pxe_gemm_shape_of(p, v->math);
         if (c->packs_a) PXE_TRY(pxe_gemm_pack(sink, p, &p->a, &shape.a, v, v->a_order, gate));
-        if (c->packs_b) PXE_TRY(pxe_gemm_pack(sink, p, &p->b, &shape.b, v, v->b_order, gate));
+        if (pxe_gemm_packs_once(&shape, c))
+            p->b = p->a;
+        else if (c->packs_b)
+            PXE_TRY(pxe_gemm_pack(sink, p, &p->b, &shape.b, v, v->b_order, gate));
     }
     PXE_TRY(pxe_gemm_add(&launch, 0, c));
     if (!c->tail) return pxe_gemm_start(sink, &launch, c);

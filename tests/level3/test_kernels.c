@@ -111,6 +111,20 @@ TEST(a_symmetric_matrix_is_written_out_in_the_order_that_the_kernel_reads)
 }
 END_TEST
 
+TEST_LOOP(syrk_makes_one_copy_for_both_factors, 2)
+{
+    const pxe_gemm_variant *v = pxe_gemm_variants;
+    while (v->a_type != PTXELEM_F32 || v->loop != PXE_GEMM_TILES || v->math || v->a_order != _i || v->b_order != _i)
+        v++;
+    recipe r = plain(SYRK, PTXELEM_F32, 50, 20);
+    r.of[A].arrangement = _i == PXE_GEMM_ALONG_K ? BY_COLUMNS : BY_ROWS;
+    r.force = (pxe_gemm_force){v, .splits = 1};
+    ptxelem_plan plan;
+    ck_assert(try_recipe(r, &plan) && launches(&plan, "copy"));
+    ck_assert_int_eq(plan.launch_count, 2);
+}
+END_TEST
+
 static bool has_gram_kernels(void)
 {
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
