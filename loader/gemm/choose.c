@@ -153,6 +153,7 @@ static void try_splits(search *s, pxe_gemm_choice c)
     c.slots = pxe_max((int64_t)s->sink->device->multiprocessors * v->resident * v->teams >> (c.m_bits + c.n_bits), 1);
     c.whole = tiles;
     if (forced <= 1) consider(s, c);
+    if (!v->splits) return;
     if (pxe_gemm_triangular_side(&s->shape)) {
         try_triangle_splits(s, c, steps, forced);
         return;

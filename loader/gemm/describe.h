@@ -30,4 +30,7 @@ ptxelem_status pxe_gemm_check_scalars(pxe_gemm_problem *problem, pxe_operand *al
 /* Whether beta is anything but an immediate 0. */
 bool pxe_gemm_has_beta(const pxe_gemm_problem *problem);
 
+/* Whether codegen/templates/gemm/plain.ptx.j2 can finish the problem, in a kernel of that type. */
+bool pxe_gemm_is_plain(const pxe_gemm_problem *p, uint8_t dtype);
+
 #endif

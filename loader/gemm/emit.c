@@ -1,5 +1,6 @@
 /* The launches of one product: packing, the main loop, and the merge of split tiles. */
 #include "gemm/deal.h"
+#include "gemm/describe.h"
 #include "gemm/launch.h"
 #include "map/map.h"
 
@@ -9,6 +10,7 @@ ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_c
 {
     pxe_gemm_problem *p = &launch->problems[index];
     pxe_gemm_deal_tiles(launch, index, c, 0);
+    p->deal.is_plain = pxe_gemm_is_plain(p, c->variant->a_type);
     p->deal.first_item = index ? launch->items : 0;
     p->deal.end_item = launch->items = p->deal.first_item + (uint32_t)(c->whole + c->tail * c->splits);
     return c->variant->loop == PXE_GEMM_HOPPER ? pxe_gemm_add_maps(launch, index, c) : PTXELEM_OK;

@@ -81,7 +81,7 @@ TEST(every_kernel_that_takes_partners_does_syr2k_in_one_product)
             int64_t k = n % 2 ? test_between(1, 5) * v->tile_k : test_between(1, (n ? 5 : 1) * (int64_t)v->tile_k);
             recipe r = forced(v, SYR2K, test_between(1, v->tile_m + 9), k);
             if (v->teams > 1) draw_batch(&r);
-            r.force.splits = n < 2 ? 1 : 3;
+            r.force.splits = n < 2 || !v->splits ? 1 : 3;
             ptxelem_plan plan;
             ck_assert_msg(try_recipe(r, &plan), "%s: %s", v->kernel->name, ptxelem_last_error()->message);
             int products = 0;

@@ -72,4 +72,7 @@ def cost_of(variant: Variant) -> list[float]:
     in_a_clock = 2048 if dtype.is_narrow or variant.math else 25 if dtype.is_complex else 100
     step = variant.threads * 0.8 + products / in_a_clock * (0.625 if variant.is_gram else 1)
     guess = [step, step + 200, 600, 2700, 500, 200, 500, 1.2, 1.2, 1, 1, 1]
+    if not variant.splits:  # every element comes through L1
+        step = variant.teams * (variant.tile_m + variant.tile_n) * variant.tile_k * max(dtype.size, 4) / 32 + 40
+        guess[:5] = [step, step + 400, variant.threads * 2, 1100, 100]
     return _table().get(variant.cost_name, guess)

@@ -5,12 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...dtypes import BF16, C64, C128, F16, F32, F64
-from .small_team import WARP, Team
+from .small_team import REGISTERS, THREADS, WARP, Team
 from .variant import Loop, Variant
 
-THREADS = 128  # of a block whose teams are warps, or parts of warps
 SHARED_BYTES = 228 * 1024  # of an H100's multiprocessor, of which the driver takes 1 KiB for each block
-REGISTERS = 64 * 1024
 FMA, MMA = False, True
 
 # Teams of one stage are for short k: in batches, in tall products, and in single ones, where only latency counts.
@@ -20,13 +18,15 @@ _NARROW = (
     Team(F16, (8, 8, 8), 8, (1, 1), MMA, 64, width=2),
     Team(F16, (16, 16, 16), 16, (1, 1), MMA, 72, width=4),
     Team(F16, (32, 32, 32), 64, (2, 1), MMA, 72, width=2),
+    Team(F16, (64, 64, 32), 128, (2, 2), MMA, 128),
+    Team(F16, (64, 64, 128), 256, (4, 2), MMA, 128),
     Team(F16, (64, 64, 64), 512, (4, 4), MMA, 64),
-    Team(F16, (16, 16, 128), 128, (1, 1), MMA, 64),
-    Team(F16, (16, 16, 256), 256, (1, 1), MMA, 64, stages=3),
+    Team(F16, (16, 16, 128), 128, (1, 1), MMA, 80),
+    Team(F16, (16, 16, 256), 256, (1, 1), MMA, 80, stages=3),
     Team(F16, (32, 16, 512), 512, (1, 1), MMA, 128, stages=3),
-    Team(F16, (64, 16, 128), 256, (2, 1), MMA, 80, stages=3),
-    Team(F16, (32, 32, 128), 256, (2, 1), MMA, 80, stages=3),
-    Team(F16, (32, 32, 128), 256, (2, 1), MMA, 80, stages=3, is_grouped=True),
+    Team(F16, (64, 16, 128), 256, (2, 1), MMA, 128, stages=3),
+    Team(F16, (32, 32, 128), 256, (2, 1), MMA, 128, stages=3),
+    Team(F16, (32, 32, 128), 256, (2, 1), MMA, 128, stages=3, is_grouped=True),
 )
 
 TEAMS = (
@@ -46,7 +46,7 @@ TEAMS = (
     Team(F32, (32, 4, 128), 128, (8, 1), FMA, 128, stages=3, orders="k-"),
     Team(F32, (32, 4, 128), 128, (8, 1), FMA, 128, stages=3, orders="x-"),
     Team(F32, (32, 16, 256), 256, (4, 4), FMA, 168, stages=4, orders="x-"),
-    Team(F32, (32, 32, 64), 256, (8, 8), FMA, 80, stages=4),
+    Team(F32, (32, 32, 64), 256, (8, 8), FMA, 128, stages=4),
     Team(F32, (32, 32, 64), 256, (8, 8), FMA, 128, stages=4, is_grouped=True),
     Team(F64, (4, 4, 4), 4, (2, 2), FMA, 64),
     Team(F64, (8, 8, 8), 16, (1, 1), MMA, 64, width=2),
@@ -61,6 +61,8 @@ TEAMS = (
     Team(C64, (4, 4, 4), 4, (2, 2), FMA, 64),
     Team(C64, (8, 8, 8), 16, (4, 4), FMA, 64),
     Team(C64, (16, 16, 16), 32, (8, 4), FMA, 80),
+    Team(C64, (32, 32, 16), 64, (8, 8), FMA, 128),
+    Team(C64, (16, 16, 32), 128, (8, 8), FMA, 80),
     Team(C64, (8, 8, 128), 128, (4, 4), FMA, 80, stages=2),
     Team(C64, (16, 16, 64), 256, (4, 4), FMA, 128, stages=3),
     Team(C64, (32, 16, 64), 256, (8, 4), FMA, 128, stages=4),

@@ -11,6 +11,8 @@ from .fragments import Fragments, Offset
 from .variant import Order
 
 WARP = 32
+THREADS = 128  # of a block whose teams are warps, or parts of warps
+REGISTERS = 64 * 1024  # of a multiprocessor
 VECTOR = 16  # bytes
 BANKS = 128  # bytes
 CHUNK_BYTES = 64  # of sums that the epilogue takes at once
@@ -227,6 +229,21 @@ class Team:
         """Where the runs that a thread stores start, counted from its first."""
         (m, n, _), (down, across) = self.tile, self.store_grid
         return [(row, column) for row in range(0, m, down) for column in range(0, n, across * self.width)]
+
+    @property
+    def prefetched_steps(self) -> int:
+        return 2 if self.threads > WARP else 1
+
+    @property
+    def realigns(self) -> bool:
+        """It loads lines of 16-bit elements by vectors, whatever their alignment."""
+        return self.dtype.is_narrow and self.threads > WARP
+
+    @property
+    def has_plain_epilogue(self) -> bool:
+        """A thread stores so few sums that it has the registers to prepare for that at the start."""
+        few = max(VECTOR // self.sums.size, 2)
+        return self.threads > WARP and self.width == 1 and len(self.runs) <= few and not self.is_gram
 
     @property
     def fragments(self) -> Fragments:

@@ -6,7 +6,7 @@ from ...dtypes import BF16, COMPLEXES, F16, F32, F64, FP8S, DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import Place, Signature, arguments
 from ..map.op import VECTOR_BYTES
-from . import costs, hopper, small, tiles
+from . import costs, hopper, small, small_direct, tiles
 from .arguments import CONVERSION, EXPANSION, GROUP, LAUNCH, PROBLEM, Pattern, Relation, Role, Structure
 from .fragments import Fragments
 from .variant import ENUMS, Loop, Order, Variant
@@ -20,7 +20,7 @@ PIECE_RUN = 64  # elements of one piece that lie together
 
 def variants() -> list[Variant]:
     """Of the grouped kernels, the first that suits a problem is taken."""
-    return [*hopper.variants(), *tiles.variants(), *small.variants()]
+    return [*hopper.variants(), *tiles.variants(), *small.variants(), *small_direct.variants()]
 
 
 def _merge(dtype: DType) -> Kernel:

@@ -54,7 +54,7 @@ class Variant:
     a_order: Order
     b_order: Order
     tile_m: int
-    tile_n: int  # whole vectors of sums
+    tile_n: int  # whole vectors of sums, if it splits
     tile_k: int  # splits start at multiples of it
     threads: int
     launch: str
@@ -67,6 +67,7 @@ class Variant:
     stage_bytes: int = 0
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
+    splits: bool = True  # its tiles can be split along k
     is_grouped: bool = False
     structured: str = ""  # which of a and b may be triangular or symmetric. With either, they may be partners
     is_gram: bool = False  # it takes only a times its own transpose, for the lower triangle of one tile
@@ -88,7 +89,7 @@ class Variant:
     def deals_triangles(self) -> bool:
         """It can leave out the tiles and the terms that lie outside a triangle."""
         is_real = not self.a_type.is_complex and self.a_type.size > 1
-        return is_real and not self.is_grouped and self.teams == 1 and not self.is_gram
+        return is_real and not self.is_grouped and self.teams == 1 and self.splits and not self.is_gram
 
     @property
     def capacity(self) -> int:
