@@ -43,8 +43,7 @@ uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order);
 /* Whether a and b are one matrix, and one copy of it serves both. */
 static inline bool pxe_gemm_packs_once(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
-    return shape->relation == PXE_GEMM_TWINS && shape->a.rows == shape->b.rows && c->packs_a && c->packs_b &&
-           c->variant->a_order == c->variant->b_order;
+    return shape->relation == PXE_GEMM_TWINS && c->packs_a && c->packs_b && c->variant->a_order == c->variant->b_order;
 }
 
 /* Whether the variant takes operands of that type only after a conversion kernel. */

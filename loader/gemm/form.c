@@ -64,6 +64,7 @@ static void fold_into_rows(pxe_gemm_problem *p, int axis)
 {
     uint32_t *extent = axis ? &p->outer : &p->inner;
     bool is_full = p->below == INT32_MIN && p->above == INT32_MAX && !p->a.fill;
+    if (p->a.relation) return; /* either may stand in for the other, so they must keep their shapes */
     if (*extent == 1 || p->b.batch_strides[axis] || !is_full || (int64_t)p->m * *extent > PXE_GEMM_MAX_EXTENT) return;
     for (int slot = 0; slot < PXE_GEMM_MATRICES; slot++) {
         const pxe_gemm_matrix *x = pxe_gemm_matrix_at(p, slot);

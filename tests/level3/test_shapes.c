@@ -48,6 +48,19 @@ TEST_LOOP(drawn_calls_are_right, ROUTINES *COUNT(types))
 }
 END_TEST
 
+/* gemm would take such a batch for more rows of one product. */
+TEST_LOOP(a_full_update_may_broadcast_either_factor, 8)
+{
+    recipe r = plain(_i & 4 ? SYRK : SYR2K, PTXELEM_F32, _i & 2 ? 1 : 12, 7);
+    r.fill = PTXELEM_FULL;
+    r.beta = 1.5;
+    r.batch[1] = 3;
+    r.of[_i & 1 ? A : B].shared_axes = 3;
+    r.of[OUT].arrangement = _i & 1 ? BY_COLUMNS : BY_ROWS;
+    try_recipe(r, NULL);
+}
+END_TEST
+
 TEST_LOOP(empty_operands_succeed_and_no_terms_leave_beta_times_c, ROUTINES)
 {
     for (int empty = 0; empty < 3; empty++) {
