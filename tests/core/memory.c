@@ -117,6 +117,37 @@ GPU_TEST(virtual_memory_is_reached_across_mappings_but_not_holes)
     unmap_pages(&range);
 }
 
+/* A tile reaches far outside each matrix, and the arrays lie between the matrices with nothing mapped after them. */
+GPU_TEST(arrays_of_pointers_reach_both_ways_and_no_further)
+{
+    enum { ENTRIES = 64, SIDE = 72, ELEMENTS = SIDE * SIDE, MATRIX_BYTES = ELEMENTS * 2 };
+    virtual_range range = map_pages("-w-w-w-");
+    char *start = (char *)(uintptr_t)range.start;
+    void *pointers[2][ENTRIES];
+    for (size_t i = 0; i < ENTRIES; i++) {
+        pointers[0][i] = start + (i % 2 ? 2 : 6) * range.page_bytes - (i / 2 + 1) * MATRIX_BYTES;
+        pointers[1][i] = start + (i % 3 ? 1 : 5) * range.page_bytes + i * MATRIX_BYTES;
+        ptxelem_tensor x = ptxelem_vector(pointers[0][i], PTXELEM_F16, ELEMENTS, 1);
+        ptxelem_tensor value = ptxelem_real((double)(i % 5));
+        OK(ptxelem_fill(&x, &value, NULL));
+    }
+    void **arrays = (void **)(start + 4 * range.page_bytes - sizeof pointers);
+    OK(ptxelem_memcpy((void *)arrays, (void *)pointers, sizeof pointers, NULL));
+
+    ptxelem_tensor shape = ptxelem_matrix(NULL, PTXELEM_F16, SIDE, SIDE, SIDE, PTXELEM_ROW_MAJOR);
+    const void *const *inputs = (const void *const *)arrays;
+    OK(ptxelem_gemm_indirect(ENTRIES, &(ptxelem_gemm_problem){.d = &shape, .a = &shape, .b = &shape},
+                             &(ptxelem_gemm_arrays){arrays + ENTRIES, inputs, inputs, NULL}, NULL));
+    for (int i = 0; i < ENTRIES; i++) {
+        uint16_t results[ELEMENTS];
+        OK(ptxelem_memcpy(results, pointers[1][i], sizeof results, NULL));
+        int wrong = 0;
+        for (int j = 0; j < ELEMENTS; j++) wrong += test_get(PTXELEM_F16, &results[j]) != SIDE * (i % 5) * (i % 5);
+        ck_assert_int_eq(wrong, 0);
+    }
+    unmap_pages(&range);
+}
+
 GPU_TEST(read_only_memory_is_not_written)
 {
     virtual_range range = map_pages("wr");

@@ -152,7 +152,7 @@ void shrink(recipe *r)
 static void describe_form(FILE *to, const recipe *r, role which)
 {
     static const char *const arrangements[] = {"by rows", "by columns", "scattered"};
-    static const char *const spacings[] = {"aligned", "tight", "skewed"};
+    static const char *const spacings[] = {"aligned", "tight", "skewed", "staggered"};
     const form *f = &r->of[which];
     fprintf(to, "; %s %s", role_names[which], ptxelem_dtype_name(f->dtype));
     if (which >= ALPHA) {

@@ -152,6 +152,11 @@ RING = Record(
         Field("arriving", Array(U32, 2), "bytes of a and of b in each"),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
         Field("n_bits", U32, "or 2^n_bits along n, which share a"),
+        Field(
+            "sharers",
+            Array(U32, 2),
+            "0, or the clusters that read the same lines of a or b, and prefetch them together",
+        ),
         Field("streams", Array(U32, 2), "if a or b is read only once, the lines of it to prefetch, or else 0"),
     ),
 )

@@ -20,14 +20,14 @@ BOX_BYTES = WARP_ROWS * LINE  # of d, for one store by the tensor copy engine
 BUFFERS = 2  # boxes that a warp can have on their way out
 PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes
-FIRST_ENTRY = 1024  # the address at which the tensor map of an indirect matrix starts; no allocation is lower
+NEAR_BITS = 33  # of a distance in memory, that one coordinate covers. A second, with 31 bits, has the rest.
 LOADS_BY_HAND = 16  # that a lane has in flight when the copy engine cannot be used
 CONSTANTS = {
     "LINE": LINE,
     "GROUP_ROWS": GROUP_ROWS,
     "WARP_ROWS": WARP_ROWS,
     "PIECES": PIECES,
-    "FIRST_ENTRY": FIRST_ENTRY,
+    "NEAR_BITS": NEAR_BITS,
 }
 
 
@@ -73,6 +73,7 @@ class Hopper:
     a_order: Order = Order.ALONG_K
     b_order: Order = Order.ALONG_K
     is_grouped: bool = False
+    is_twin: bool = False
     turns: int = 1  # with 2, each warpgroup has whole tiles of its own, and multiplies during the other's epilogue
 
     @property
@@ -138,7 +139,7 @@ class Hopper:
 
     @property
     def resident(self) -> int:
-        return 2 if self.tile_m == GROUP_ROWS and self.tile_n <= GROUP_ROWS else 1
+        return 2 if self.is_twin or (self.tile_m == GROUP_ROWS and self.tile_n <= GROUP_ROWS) else 1
 
     @property
     def staged(self) -> Role:
@@ -162,6 +163,11 @@ class Hopper:
         return self.stage_bytes > 3 * ATOM
 
     @property
+    def prefetches_together(self) -> bool:
+        """Its steps are so short that the ring does not cover the latency of DRAM."""
+        return not (self.prefetches or self.is_grouped) and self.tile_n >= GROUP_ROWS and self.pieces == 1
+
+    @property
     def follows_pointers(self) -> bool:
         """Groups have no arrays of pointers, and pieces come from scratch."""
         return not self.is_grouped and self.pieces == 1
@@ -177,7 +183,7 @@ class Hopper:
     def variant(self) -> Variant:
         mode = {Math.DEFAULT: "", Math.TENSOR_CORE: "pieces_", Math.MAX_PERFORMANCE: "fast_"}[self.math]
         return Variant(
-            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_turns" * (self.turns > 1),
+            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_turns" * (self.turns > 1) + "_twin" * self.is_twin,
             loop=Loop.HOPPER,
             template="gemm/hopper/loop.ptx.j2",
             a_type=self.a_type,
@@ -208,6 +214,7 @@ def variants() -> list[Variant]:
         first = Hopper(dtype, dtype, *large, a_order=a_order, b_order=b_order)
         tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
+        loops += [replace(first, tile_m=64, tile_n=128, is_twin=True)]
         loops += [replace(first, tile_n=128, turns=2), replace(first, tile_m=64, tile_n=64, is_grouped=True)]
     for a_type, b_type in product(FP8S, repeat=2):
         loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), thin)]

@@ -4,7 +4,7 @@
 #include "ptxsim/driver/driver.h"
 
 enum { FIRST_FLOAT = 6, FLOAT32_FTZ = 10, TFLOAT32_FTZ = 12 }; /* of CUtensorMapDataType */
-enum { LAST_INTERLEAVE = 2, FILL_NAN = 1 };
+enum { LAST_INTERLEAVE = 2, LAST_PROMOTION = 3, FILL_NAN = 1 };
 static const uint8_t element_bytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
 
 static bool is_valid(const tensor_map *map, unsigned rank, const uint32_t *steps)
@@ -28,7 +28,7 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *result, unsigned data_type, uint32_
     if (pose.capability < 90) return ERROR_NOT_SUPPORTED;
     if (!result || (uintptr_t)result % TENSOR_MAP_ALIGNMENT || data_type >= COUNT(element_bytes) || !rank ||
         rank > MAX_RANK || interleave > LAST_INTERLEAVE || (interleave && rank < 3) ||
-        swizzle > CU_TENSOR_MAP_SWIZZLE_128B || promotion > CU_TENSOR_MAP_L2_PROMOTION_L2_256B || fill > FILL_NAN ||
+        swizzle > CU_TENSOR_MAP_SWIZZLE_128B || promotion > LAST_PROMOTION || fill > FILL_NAN ||
         (fill && data_type < FIRST_FLOAT))
         return ERROR_INVALID_VALUE;
     tensor_map map = {(uintptr_t)address, .swizzle = 16U << swizzle, .mark = TENSOR_MAP_MARK,

@@ -86,6 +86,8 @@ static void move_box(warp *w, unsigned lane, const transfer *t, const accessor *
         check_race_of(w, lane, near, CHUNK, by, NULL);
         if (loads) memset(shared, 0, CHUNK);
         unsigned size = find_in_tensor(&far, t, offset);
+        if (loads && size < CHUNK) /* an H100 faults if there is nothing at the map's own address */
+            locate(w, lane, &(space){SPACE_GLOBAL}, &(uint64_t){t->map.address}, 1, 1, ACCESS_READ);
         if (!size) continue;
         if (!loads) size = CHUNK; /* an H100 clips a store only to whole vectors */
         uint8_t *global =
