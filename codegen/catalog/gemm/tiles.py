@@ -9,7 +9,7 @@ from itertools import product
 from ...dtypes import BF16, C64, C128, F16, F32, F64
 from ...targets import Target
 from .tiles_cores import Core, FmaCore, MmaCore
-from .tiles_panel import Panel
+from .tiles_panel import VECTOR_BYTES, Panel
 from .variant import Loop, Math, Order, Variant
 
 
@@ -36,12 +36,14 @@ class Tiling:
 
     @property
     def threads(self) -> int:
-        return 32 * self.warps_m * self.warps_n
+        return 32 * self.warps_m * self.warps_n * self.core.sharers
 
     @property
     def slices(self) -> int:
-        assert self.k % (2 * self.core.depth) == 0, "a step must end on the set of fragments that it began with"
-        return self.k // self.core.depth
+        """That one warp has in a step."""
+        depth = self.core.depth * self.core.sharers
+        assert self.k % (2 * depth) == 0, "a step must end on the set of fragments that it began with"
+        return self.k // depth
 
     def _panel(self, name: str, rows: int, is_along_k: bool) -> Panel:
         dtype, is_kept_along_k = self.core.dtype, self.core.keeps_along_k(is_along_k)
@@ -60,6 +62,14 @@ class Tiling:
     def shared_bytes(self) -> int:
         return self.stages * self.stage_bytes
 
+    @property
+    def output_pitch(self) -> int:
+        """Of the rows of a misaligned d in the stages. It is 0 if there is no need, no room or no register to spare."""
+        size = self.core.dtype.size
+        pitch = self.n * size + VECTOR_BYTES
+        has_room = self.m * pitch <= self.shared_bytes and not (self.core.dtype == F64 and self.core.is_large)
+        return pitch if size < VECTOR_BYTES and has_room else 0
+
     def on(self, target: Target) -> Tiling:
         """A deep slice of f64 takes more registers, so it needs a deep instruction and the room."""
         has_room = not (self.is_structured and self.core.is_large)
@@ -70,7 +80,7 @@ class Tiling:
         is_tf32 = isinstance(self.core, MmaCore) and self.core.dtype == F32
         a_order, b_order = (Order.ALONG_K if panel.is_along_k else Order.ACROSS_K for panel in self.panels)
         return Variant(
-            label="tf32_" * is_tf32 + f"tiles{self.m}x{self.n}",
+            label="tf32_" * is_tf32 + f"tiles{self.m}x{self.n}" + "_sliced" * (self.core.sharers > 1),
             loop=Loop.TILES,
             template="gemm/tiles/loop.ptx.j2",
             a_type=self.core.dtype,
@@ -108,6 +118,12 @@ TILINGS = (
     Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1),
     Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, is_also_grouped=True),
     Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4),
+    Tiling(FmaCore(F32, 32, 32, 1), 2, 2, 16, 4, 4),
+    Tiling(FmaCore(F32, 32, 64, 1, sharers=2), 2, 1, 32, 3, 3),
+    Tiling(FmaCore(F32, 64, 32, 1, sharers=2), 2, 1, 32, 3, 3),
+    Tiling(FmaCore(F32, 32, 64, 1, sharers=4), 1, 1, 32, 4, 3),
+    Tiling(FmaCore(C64, 16, 32, 1, sharers=2), 2, 1, 16, 4, 3),
+    Tiling(FmaCore(C64, 16, 16, 1), 2, 2, 16, 4, 4),
     Tiling(FmaCore(C64, 32, 32, 1), 2, 2, 16, 3, 2),
     Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3),
     Tiling(MmaCore(F64, 64, 32, 4), 2, 4, 32, 3, 1),

@@ -21,6 +21,7 @@ class Core:
     warp_m: int
     warp_n: int
     depth: int  # of a slice
+    sharers: int = 1  # warps that share the slices of each step, add up their sums, and then share the results
 
     @property
     def register(self) -> str:
@@ -114,7 +115,8 @@ class FmaCore(Core):
 
     @property
     def runs(self) -> tuple[int, list[int], list[int]]:
-        return self.width, [first + row for first in self.vectors("a") for row in range(self.width)], self.vectors("b")
+        rows = [first + row for first in self.vectors("a") for row in range(self.width // self.sharers)]
+        return self.width, rows, self.vectors("b")
 
 
 @dataclass(frozen=True)
