@@ -24,6 +24,8 @@ typedef struct {
     pxe_gemm_model model;
     pxe_gemm_choice best;
     pxe_gemm_choice start; /* what comes before the kernel that is being tried */
+    pxe_gemm_choice *list; /* NULL, or where the next choice is noted */
+    size_t room;
 } search;
 
 int64_t pxe_gemm_line_pitch(ptxelem_dtype dtype, int64_t elements)
@@ -86,8 +88,8 @@ static bool must_pack(const pxe_gemm_variant *v, const pxe_gemm_side *side, uint
 /* Whether a copy could be worth its time. */
 static bool may_pack(const search *s, const pxe_gemm_variant *v, const pxe_gemm_side *side)
 {
-    return side->is_output ||
-           (!side->is_aligned && !side->structure && v->loop != PXE_GEMM_HOPPER && !s->force.variant);
+    return side->is_output || (!side->is_aligned && !side->structure && v->loop != PXE_GEMM_HOPPER &&
+                               (!s->force.variant || s->force.packs_all));
 }
 
 /* Adds the scratch. False if the operand cannot be packed for that kernel. */
@@ -119,6 +121,10 @@ static void consider(search *s, pxe_gemm_choice c)
     if (parts)
         c.scratch += (size_t)(parts * tile * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size) + PXE_SCRATCH_ALIGNMENT;
     c.clocks += pxe_gemm_estimate(&s->model, &s->shape, &c);
+    if (s->room) {
+        *s->list++ = c;
+        s->room--;
+    }
 
     size_t excess = c.scratch > s->budget ? c.scratch : 0,
            best_excess = s->best.scratch > s->budget ? s->best.scratch : 0;
@@ -160,18 +166,23 @@ static void try_splits(search *s, pxe_gemm_choice c)
     }
 
     if (forced > 1) {
-        c.tail = (tiles - 1) % c.slots + 1;
+        c.tail = s->force.tail ? pxe_min(s->force.tail, tiles) : (tiles - 1) % c.slots + 1;
         c.whole = tiles - c.tail;
         consider_split(s, c, forced);
     }
     if (forced) return;
+
     /* A round fills every slot, or gives each multiprocessor one block. */
-    int64_t tails[] = {tiles % c.slots, tiles % pxe_max(c.slots / v->resident, 1)};
-    for (int i = 0; i < 1 + (tails[1] != tails[0]); i++) {
+    int64_t round = pxe_max(c.slots / v->resident, 1), tails[] = {tiles % c.slots, tiles % round};
+    int64_t most_parts = v->loop == PXE_GEMM_TILES ? 2 * c.slots : c.slots;
+    for (int i = 0; i < 1 + (tails[1] != tails[0]) && tails[i]; i++) {
         c.tail = tails[i];
         c.whole = tiles - c.tail;
-        for (int64_t wanted = c.tail ? pxe_min(c.slots / c.tail, steps) : 0; wanted > 1; wanted /= 2)
+        for (int64_t wanted = pxe_min(most_parts / c.tail, steps); wanted > 1;) {
             consider_split(s, c, wanted);
+            int64_t rounds = pxe_ceil_div(wanted * c.tail, round);
+            wanted = rounds > 1 ? rounds * 3 / 4 * round / c.tail : wanted / 2;
+        }
     }
 }
 
@@ -189,6 +200,7 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     pxe_gemm_choice c = s->start;
     c.variant = v;
     c.is_transposed = is_transposed;
+    c.packs_all = packs_all;
     c.packs_a = must_pack(v, a, v->a_order) || (packs_all && may_pack(s, v, a));
     c.packs_b = must_pack(v, b, v->b_order) || (packs_all && may_pack(s, v, b));
     c.stages = stages_of(s, v);
@@ -210,11 +222,11 @@ static void try_all(search *s)
     for (int turn = 0; turn < 2; turn++) {
         for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
             bool is_wanted =
-                s->force.variant ? v == s->force.variant && turn == s->force.is_transposed : !v->is_grouped;
+                s->force.variant ? v == s->force.variant && turn == s->force.is_transposed : !v->is_grouped || s->list;
             if (!is_wanted || !can_take(s, v)) continue;
-            bool has_rival = s->best.variant && s->best.scratch <= s->budget;
+            bool has_rival = s->best.variant && s->best.scratch <= s->budget && !s->list;
             if (has_rival && pxe_gemm_estimate_least(&s->model, &s->shape, v) > s->best.clocks) continue;
-            try_variant(s, v, turn, false);
+            if (!s->force.packs_all) try_variant(s, v, turn, false);
             if (may_pack(s, v, &s->shape.a) || may_pack(s, v, &s->shape.b)) try_variant(s, v, turn, true);
         }
         s->shape = pxe_gemm_transposed_shape(&s->shape);
@@ -280,6 +292,13 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
         memory.answers[oldest] = *choice;
     }
     return PTXELEM_OK;
+}
+
+size_t pxe_gemm_list_choices(pxe_gemm_choice *list, size_t room, const pxe_sink *sink, const pxe_gemm_shape *shape)
+{
+    search s = {sink, *shape, .model = pxe_gemm_model_of(sink->device), .list = list, .room = room};
+    try_all(&s);
+    return room - s.room;
 }
 
 bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,

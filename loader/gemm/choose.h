@@ -8,6 +8,7 @@ typedef struct {
     const pxe_gemm_variant *variant;
     bool is_transposed;      /* what follows is of the transposed problem */
     bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
+    bool packs_all;          /* even what the kernel could read where it is, if that is misaligned */
     bool expands;            /* a triangular or symmetric operand is first written out as a plain one */
     uint32_t m_bits, n_bits; /* of the cluster */
     int32_t stages;
@@ -21,6 +22,9 @@ typedef struct {
 /* The fastest that fits in the sink's scratch, or else the one that needs least. */
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
                                const pxe_gemm_force *force);
+
+/* For tuning: all that the search would estimate, and the grouped kernels too. Returns how many. */
+size_t pxe_gemm_list_choices(pxe_gemm_choice *list, size_t room, const pxe_sink *sink, const pxe_gemm_shape *shape);
 
 /* The variant as it is for a member of a group, if it can take the problem without packing. */
 bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,

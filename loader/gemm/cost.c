@@ -66,11 +66,11 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= model->rates->unpaired;
 
     double filled = fmin((double)shape->a.rows / v->tile_m, 1) * fmin((double)shape->b.rows / v->tile_n, 1);
-    double epilogue = shape->terms * cost->term + (shape->d_is_across    ? cost->d_across
-                                                   : shape->d_is_aligned ? 0
-                                                                         : cost->d_unaligned);
+    double epilogue = shape->terms * cost->term + (double)shape->vectors * cost->vector + shape->has_gelu * cost->gelu +
+                      (shape->d_is_across    ? cost->d_across
+                       : shape->d_is_aligned ? 0
+                                             : cost->d_unaligned);
     epilogue *= (1 + filled) / 2;
-    epilogue += shape->has_gelu * model->rates->gelu * v->tile_m * v->tile_n * v->teams;
     if (is_split) epilogue = 0;
     return (pace){slowdown * cost->step, slowdown * cost->lone_step, cost->item + epilogue / v->resident,
                   cost->lone_item + epilogue};

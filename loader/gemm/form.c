@@ -151,6 +151,8 @@ static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x
 
 pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
 {
+    int vectors = 0;
+    for (int i = 0; i < p->term_count; i++) vectors += p->terms[i].role != PXE_GEMM_TIMES_BETA;
     return (pxe_gemm_shape){
         .a = side_of(p, &p->a, p->m),
         .b = side_of(p, &p->b, p->n),
@@ -159,7 +161,8 @@ pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
         .d_size = pxe_dtypes[p->d.dtype].size,
         .d_is_across = pxe_gemm_is_across(&p->d),
         .d_is_aligned = pxe_gemm_is_aligned(&p->d, p->m, p->n),
-        .terms = (uint8_t)(p->term_count + (p->before.dtype != 0)),
+        .vectors = vectors,
+        .terms = (uint8_t)(p->term_count - vectors + (p->before.dtype != 0)),
         .has_gelu = p->activation >= PTXELEM_GELU,
         .math = (uint8_t)math,
         .relation = p->a.relation,

@@ -18,10 +18,11 @@ typedef struct {
 typedef struct {
     pxe_gemm_side a, b;
     int64_t k, entries;
+    int64_t vectors; /* the bias and the scales, which are seldom whole matrices */
     uint8_t d_size;
     uint8_t d_is_across; /* its columns are closer to contiguous than its rows */
     uint8_t d_is_aligned;
-    uint8_t terms; /* of the epilogue, and one more for a second output */
+    uint8_t terms; /* c, and a second output */
     uint8_t has_gelu;
     uint8_t math;
     uint8_t d_fill;

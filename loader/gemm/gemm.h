@@ -39,8 +39,10 @@ static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
 typedef struct {
     const pxe_gemm_variant *variant;
     int32_t splits;
-    int32_t cluster;    /* 1 for none, 2 for pairs along m, 3 for pairs along n */
-    bool is_transposed; /* the variant works on the transpose of the problem */
+    int32_t cluster;       /* 1 for none, 2 for pairs along m, 3 for pairs along n */
+    int32_t is_transposed; /* the variant works on the transpose of the problem */
+    int32_t tail;          /* the tiles that are split; the last round of them if it is 0 */
+    int32_t packs_all;
 } pxe_gemm_force;
 
 /* All three public functions. With `arrays`, there is one problem and `count` is the length of the arrays. */

@@ -44,10 +44,11 @@ static const pxe_gemm_model model = {&rates, costs, 132};
 static void read_rows(void)
 {
     int count = 0;
+    pxe_sink sink = sink_for(&H100);
     for (struct row *r = rows; count < MOST_SAMPLES && read_sample(&r->sample, stdin); r = &rows[count]) {
         if (!r->sample.force.variant) continue;
         r->shape = shape_of(&r->sample.of);
-        if (!choose(&r->choice, &H100, &r->shape, &r->sample.force)) continue;
+        if (pxe_gemm_choose(&r->choice, &sink, &r->shape, &r->sample.force) != PTXELEM_OK) continue;
         if (r->choice.is_transposed) r->shape = pxe_gemm_transposed_shape(&r->shape);
         r->measured = log(r->sample.microseconds * CLOCKS_PER_MICROSECOND);
         r->trial = r->estimated = log(r->choice.clocks);

@@ -10,11 +10,13 @@ enum {
     ROTATED_BYTES = 1 << 28, /* calls go round operands of so many bytes, unless they are small enough to stay in L2 */
     CACHED_BYTES = 1 << 22,
     PATTERN = 250000, /* random elements, which repeat */
-    MOST_CANDIDATES = 4096,
-    TIMED = 48, /* of a product's candidates */
-    TIMED_OF_ONE_KERNEL = 3,
+    MOST_CHOICES = 1 << 14,
+    TIMED = 40, /* of a product's candidates */
+    TURN = 10,
+    TIMED_OF_ONE_KERNEL = 2,
+    TIMED_OF_HOPPER_KERNEL = 4, /* which has clusters to choose too */
 };
-static const double LONGEST_MICROSECONDS = 600, PLAUSIBLE_RATIO = 2.5;
+static const double LONGEST_MICROSECONDS = 600, PLAUSIBLE_RATIO = 1.8;
 
 /* A type comes up as often as it is listed. */
 static const int kinds[][2] = {
@@ -25,39 +27,46 @@ static const int kinds[][2] = {
 
 typedef struct {
     sample sample;
-    double estimate;
-} candidate;
+    int calls;
+    ptxelem_graph graph;
+    ptxelem_event start, end;
+} timing;
 
 static ptxelem_device device;
 static ptxelem_options options = {.workspace_bytes = POOL_BYTES};
-static ptxelem_event start, end;
+static timing timings[TURN];
 static char *inputs, *outputs;
 
 static bool chance(double share) { return drand48() < share; }
 static double power_between(double low, double high) { return exp2(low + (high - low) * drand48()); }
 
-static int draw_side(double typical, double spread, int multiple)
+static int draw_side(double length, int multiple)
 {
-    int64_t side = (int64_t)fmin(typical * power_between(-spread, spread), 1 << 22) + 1;
+    int64_t side = (int64_t)fmin(length, 1 << 22) + 1;
     if (multiple > 1 && side > 256) multiple <<= lrand48() % 4;
     return (int)(side > 4 || multiple > 8 ? pxe_round_up(side, multiple) : side);
 }
 
 static product draw_product(const int kind[2])
 {
-    bool is_fp8 = pxe_dtypes[kind[0]].size == 1;
-    product p = {kind[0], kind[1], .batch = is_fp8 || chance(0.65) ? 1 : (int)power_between(1, 17)};
+    bool is_fp8 = pxe_dtypes[kind[0]].size == 1, is_narrow = pxe_dtypes[kind[0]].size <= 2, is_odd = chance(0.55);
+    double elements = power_between(chance(0.6) ? 10 : 20, 29) / pxe_dtypes[kind[0]].size;
+    product p = {kind[0], kind[1], .batch = 1};
     if (chance(0.3) && (kind[1] || is_fp8)) p.math = is_fp8 ? PTXELEM_MATH_MAX_PERFORMANCE : PTXELEM_MATH_TENSOR_CORE;
-    double typical = sqrt(power_between(chance(0.5) ? 12 : 21, 28.5) / (3.0 * p.batch * pxe_dtypes[p.dtype].size));
-    double spread = power_between(-0.5, 2.7);
-    int multiple = is_fp8 ? 16 : chance(0.65) ? 8 : 1;
-    p.m = draw_side(typical, spread, multiple);
-    p.n = draw_side(typical, spread, multiple);
-    p.k = draw_side(typical, spread, multiple);
-    p.a_is_across = !is_fp8 && chance(0.4);
-    p.b_is_across = !is_fp8 && chance(0.4);
-    p.has_c = chance(0.2);
-    p.has_gelu = pxe_dtypes[p.dtype].size <= 2 && chance(0.15);
+    if (!is_fp8 && chance(0.45)) p.batch = (int)power_between(1, log2(2 + elements / 48));
+
+    double reach = chance(0.6) ? 3 : 12;
+    double m = power_between(0, reach), n = power_between(0, reach), k = power_between(0, reach);
+    double scale = sqrt(elements / p.batch / (m * n + m * k + n * k));
+    int *const sides[] = {&p.m, &p.n, &p.k};
+    for (size_t i = 0; i < PXE_COUNT(sides); i++)
+        *sides[i] = draw_side(scale * (double[]){m, n, k}[i], is_fp8 ? 16 : is_odd && chance(0.8) ? 1 : 8);
+    p.shares_a = p.batch > 1 && chance(0.15);
+    p.a_is_across = !is_fp8 && chance(0.45);
+    p.b_is_across = !is_fp8 && chance(0.45);
+    p.has_c = chance(0.25);
+    p.has_bias = is_narrow && chance(0.25);
+    p.has_gelu = p.has_bias && chance(0.4);
     return p;
 }
 
@@ -75,75 +84,88 @@ static void fill_inputs(int dtype)
         require(ptxelem_memcpy(inputs + filled, inputs, (size_t)pxe_min(filled, POOL_BYTES - filled), options.stream));
 }
 
-static double time_of(const candidate *c)
+/* Queues a warm-up and a timed run, so that the next candidate is captured while the GPU is busy. */
+static void start_timing(timing *t)
 {
-    const product *p = &c->sample.of;
-    size_t read = input_bytes(p), written = output_bytes(p), calls = (size_t)fmin(2 + 150 / c->estimate, 24);
+    const product *p = &t->sample.of;
+    size_t read = input_bytes(p), written = output_bytes(p);
     size_t sets = read + written < CACHED_BYTES ? 1 : ROTATED_BYTES / (read > written ? read : written) + 1;
     static size_t turn;
     options.math = p->math;
     require(ptxelem_capture_begin(options.stream));
-    for (size_t i = 0; i < calls; i++, turn++) {
+    for (int i = 0; i < t->calls; i++, turn++) {
         call own;
         make_call(&own, p, inputs + turn % sets * read, outputs + turn % sets * written);
-        require(pxe_gemm_forced(1, &own.problem, NULL, &c->sample.force, &options));
+        require(pxe_gemm_forced(1, &own.problem, NULL, &t->sample.force, &options));
     }
-    ptxelem_graph graph = NULL;
-    require(ptxelem_capture_end(&graph, options.stream));
-    double seconds = 0;
-    require(ptxelem_graph_launch(graph, options.stream));
-    require(ptxelem_event_record(start, options.stream));
-    require(ptxelem_graph_launch(graph, options.stream));
-    require(ptxelem_event_record(end, options.stream));
-    require(ptxelem_event_elapsed(&seconds, start, end));
-    require(ptxelem_graph_destroy(graph));
-    return seconds * 1e6 / (double)calls;
+    require(ptxelem_capture_end(&t->graph, options.stream));
+    require(ptxelem_graph_launch(t->graph, options.stream));
+    require(ptxelem_event_record(t->start, options.stream));
+    require(ptxelem_graph_launch(t->graph, options.stream));
+    require(ptxelem_event_record(t->end, options.stream));
 }
 
-/* Adds the kernel without splits, and with the most that fill the device, half as many and a quarter. */
-static int add_candidates(candidate *list, int count, sample s, const pxe_gemm_shape *shape)
+static double end_timing(timing *t)
 {
-    pxe_gemm_choice c;
-    const pxe_gemm_variant *v = s.force.variant;
-    if (v->a_may_have_structure || v->b_may_have_structure || !choose(&c, &device, shape, &s.force)) return count;
-    if (v->is_grouped && (c.scratch || c.is_transposed || s.force.cluster > 1)) return count;
-    int64_t tail = c.whole % c.slots,
-            most = tail && !v->is_grouped ? pxe_min(c.slots / tail, pxe_ceil_div(shape->k, v->tile_k)) : 1;
-    for (int64_t splits = most * 2; splits >= most / 4 && splits > 1 && count < MOST_CANDIDATES; splits /= 2) {
-        s.force.splits = splits > most ? 1 : (int32_t)splits;
-        if (choose(&c, &device, shape, &s.force) && c.scratch <= POOL_BYTES)
-            list[count++] = (candidate){s, c.clocks / CLOCKS_PER_MICROSECOND};
-    }
-    return count;
+    double seconds = 0;
+    require(ptxelem_event_elapsed(&seconds, t->start, t->end));
+    require(ptxelem_graph_destroy(t->graph));
+    t->sample.microseconds = seconds * 1e6 / t->calls;
+    write_sample(stdout, t->sample);
+    return t->sample.microseconds;
 }
 
 static int by_estimate(const void *a, const void *b)
 {
-    double first = ((const candidate *)a)->estimate, second = ((const candidate *)b)->estimate;
+    double first = ((const pxe_gemm_choice *)a)->clocks, second = ((const pxe_gemm_choice *)b)->clocks;
     return (first > second) - (first < second);
+}
+
+static pxe_gemm_force force_of(const pxe_gemm_choice *c)
+{
+    return (pxe_gemm_force){c->variant,
+                            (int32_t)pxe_max(c->splits, 1),
+                            (int32_t)(1 + c->m_bits + 2 * c->n_bits),
+                            c->is_transposed,
+                            (int32_t)c->tail,
+                            c->packs_all};
+}
+
+/* `timed` counts the choices of each kernel, each way round. */
+static bool is_worth_timing(const pxe_gemm_choice *c, double fastest, int *timed)
+{
+    const pxe_gemm_variant *v = c->variant;
+    if (c->clocks > PLAUSIBLE_RATIO * fastest * CLOCKS_PER_MICROSECOND || c->scratch > POOL_BYTES) return false;
+    if (v->is_grouped && (c->scratch || c->is_transposed || c->m_bits || c->n_bits)) return false;
+    int most = v->loop == PXE_GEMM_HOPPER ? TIMED_OF_HOPPER_KERNEL : TIMED_OF_ONE_KERNEL;
+    return timed[2 * (v - pxe_gemm_variants) + c->is_transposed]++ < most;
 }
 
 /* False if the product is too large. */
 static bool measure(const product *p)
 {
-    static candidate list[MOST_CANDIDATES];
+    static pxe_gemm_choice list[MOST_CHOICES];
     if (input_bytes(p) > POOL_BYTES / 2 || output_bytes(p) > POOL_BYTES / 2) return false;
     pxe_gemm_shape shape = shape_of(p);
-    int count = 0, timed[2 * PXE_GEMM_VARIANTS] = {0};
-    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
-        for (int form = 0; form < (v->loop == PXE_GEMM_HOPPER ? 6 : 2); form++)
-            count = add_candidates(list, count, (sample){*p, .force = {v, 1, 1 + form / 2, .is_transposed = form % 2}},
-                                   &shape);
-    qsort(list, (size_t)count, sizeof *list, by_estimate);
-    if (!count || list->estimate > LONGEST_MICROSECONDS) return false;
+    pxe_sink sink = sink_for(&device);
+    size_t count = pxe_gemm_list_choices(list, MOST_CHOICES, &sink, &shape);
+    qsort(list, count, sizeof *list, by_estimate);
+    double least = list->clocks / CLOCKS_PER_MICROSECOND;
+    if (!count || least > LONGEST_MICROSECONDS) return false;
 
-    int left = list->estimate > 100 ? TIMED / 3 : TIMED;
-    for (candidate *c = list; c < list + count && left && c->estimate < PLAUSIBLE_RATIO * list->estimate; c++) {
-        const pxe_gemm_force *force = &c->sample.force;
-        if (timed[2 * (force->variant - pxe_gemm_variants) + force->is_transposed]++ >= TIMED_OF_ONE_KERNEL) continue;
-        c->sample.microseconds = time_of(c);
-        write_sample(stdout, &c->sample);
-        left--;
+    /* In turns, since the estimate of a new kernel may be far too low to be the measure of the others. */
+    int left = least > 100 ? TIMED / 2 : TIMED, timed[2 * PXE_GEMM_VARIANTS] = {0};
+    double fastest = INFINITY;
+    for (const pxe_gemm_choice *c = list; c < list + count && left;) {
+        int started = 0;
+        for (; c < list + count && started < TURN && started < left; c++) {
+            if (!is_worth_timing(c, fastest, timed)) continue;
+            timings[started].sample = (sample){*p, force_of(c), 0};
+            timings[started].calls = (int)fmin(2 + 120 / least, 16);
+            start_timing(&timings[started++]);
+        }
+        for (int i = 0; i < started; i++) fastest = fmin(fastest, end_timing(&timings[i]));
+        left -= started;
     }
     return fflush(stdout) == 0;
 }
@@ -158,8 +180,10 @@ int main(int argc, char **argv)
     require(ptxelem_malloc((void **)&outputs, POOL_BYTES, 0));
     require(ptxelem_malloc(&options.workspace, POOL_BYTES, 0));
     require(ptxelem_stream_create(&options.stream, 0));
-    require(ptxelem_event_create(&start, 0));
-    require(ptxelem_event_create(&end, 0));
+    for (timing *t = timings; t < timings + TURN; t++) {
+        require(ptxelem_event_create(&t->start, 0));
+        require(ptxelem_event_create(&t->end, 0));
+    }
     for (size_t kind = 0; kind < PXE_COUNT(kinds); kind++) {
         fill_inputs(kinds[kind][0]);
         for (long done = 0; done < each && !ferror(stdout);) {

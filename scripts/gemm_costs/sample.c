@@ -35,14 +35,14 @@ static ptxelem_tensor matrices(char *data, int dtype, int64_t batch, int64_t row
 
 void make_call(call *c, const product *p, char *inputs, char *output)
 {
-    c->a = matrices(inputs, p->dtype, p->batch, p->m, p->k, !p->a_is_across);
+    c->a = matrices(inputs, p->dtype, p->shares_a ? 1 : p->batch, p->m, p->k, !p->a_is_across);
     c->b = matrices(inputs ? inputs + bytes_of(p, p->dtype, p->m, p->k) : NULL, p->dtype, p->batch, p->k, p->n,
                     p->b_is_across);
     c->d = matrices(output, (int)output_type(p), p->batch, p->m, p->n, true);
     c->bias = ptxelem_vector(inputs, output_type(p), p->n, 1);
     c->one = ptxelem_real(1);
     c->epilogue =
-        p->has_gelu ? (ptxelem_epilogue){.bias = &c->bias, .activation = PTXELEM_GELU_TANH} : (ptxelem_epilogue){0};
+        (ptxelem_epilogue){.bias = p->has_bias ? &c->bias : NULL, .activation = p->has_gelu ? PTXELEM_GELU_TANH : 0};
     c->problem = (ptxelem_gemm_problem){&c->d, NULL, &c->a, &c->b, p->has_c ? &c->one : NULL, NULL, &c->epilogue};
 }
 
@@ -67,19 +67,26 @@ pxe_gemm_shape shape_of(const product *p)
     return shape;
 }
 
-bool choose(pxe_gemm_choice *choice, const ptxelem_device *device, const pxe_gemm_shape *shape,
-            const pxe_gemm_force *force)
+pxe_sink sink_for(const ptxelem_device *device)
 {
-    pxe_sink sink = {.device = device, .options = &(ptxelem_options){0}, .scratch_budget = SIZE_MAX};
-    return pxe_gemm_choose(choice, &sink, shape, force) == PTXELEM_OK;
+    static const ptxelem_options defaults;
+    return (pxe_sink){.device = device, .options = &defaults, .scratch_budget = SIZE_MAX};
 }
 
-void write_sample(FILE *to, const sample *s)
+/* A line is the kernel's name, these numbers, and the time. */
+#define NUMBERS_OF(s)                                                                                                  \
+    {                                                                                                                  \
+        &(s).of.dtype, &(s).of.math, &(s).of.m, &(s).of.n, &(s).of.k, &(s).of.batch, &(s).of.shares_a,                 \
+            &(s).of.a_is_across, &(s).of.b_is_across, &(s).of.has_c, &(s).of.has_bias, &(s).of.has_gelu,               \
+            &(s).force.is_transposed, &(s).force.cluster, &(s).force.splits, &(s).force.tail, &(s).force.packs_all     \
+    }
+
+void write_sample(FILE *to, sample s)
 {
-    const product *p = &s->of;
-    fprintf(to, "%s %d %d %d %d %d %d %d %d %d %d %d %d %d %.2f\n", s->force.variant->kernel->name, p->dtype, p->math,
-            p->m, p->n, p->k, p->batch, p->a_is_across, p->b_is_across, p->has_c, p->has_gelu, s->force.is_transposed,
-            s->force.cluster, s->force.splits, s->microseconds);
+    int *const numbers[] = NUMBERS_OF(s);
+    fputs(s.force.variant->kernel->name, to);
+    for (size_t i = 0; i < PXE_COUNT(numbers); i++) fprintf(to, " %d", *numbers[i]);
+    fprintf(to, " %.2f\n", s.microseconds);
 }
 
 bool read_sample(sample *s, FILE *from)
@@ -88,14 +95,9 @@ bool read_sample(sample *s, FILE *from)
     if (!fgets(line, sizeof line, from)) return false;
     *s = (sample){0};
     const char *name = strtok_r(line, " ", &rest);
-    product *p = &s->of;
-    int is_transposed = 0;
-    int *const fields[] = {&p->dtype,      &p->math,          &p->m,           &p->n,     &p->k,
-                           &p->batch,      &p->a_is_across,   &p->b_is_across, &p->has_c, &p->has_gelu,
-                           &is_transposed, &s->force.cluster, &s->force.splits};
-    for (size_t i = 0; i < PXE_COUNT(fields); i++) *fields[i] = (int)strtol(rest, &rest, 10);
+    int *const numbers[] = NUMBERS_OF(*s);
+    for (size_t i = 0; i < PXE_COUNT(numbers); i++) *numbers[i] = (int)strtol(rest, &rest, 10);
     s->microseconds = strtod(rest, NULL);
-    s->force.is_transposed = is_transposed;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
         if (v->kernel && s->microseconds > 0 && strcmp(v->kernel->name, name) == 0) s->force.variant = v;
     return true;

@@ -9,7 +9,9 @@
 typedef struct {
     int dtype, math;
     int m, n, k, batch;
-    int a_is_across, b_is_across, has_c, has_gelu; /* d is row-major, and a GELU comes with a bias */
+    int a_is_across, b_is_across; /* d is row-major */
+    int shares_a;                 /* the batch has only one */
+    int has_c, has_bias, has_gelu;
 } product;
 
 typedef struct {
@@ -32,11 +34,10 @@ size_t output_bytes(const product *p);
 void make_call(call *c, const product *p, char *inputs, char *output);
 pxe_gemm_shape shape_of(const product *p);
 
-/* What the library would do on the device. False if it refuses. */
-bool choose(pxe_gemm_choice *choice, const ptxelem_device *device, const pxe_gemm_shape *shape,
-            const pxe_gemm_force *force);
+/* What the library's search is given on that device, when scratch has no limit. */
+pxe_sink sink_for(const ptxelem_device *device);
 
-void write_sample(FILE *to, const sample *s);
+void write_sample(FILE *to, sample s);
 /* False at the end. A kernel that no longer exists leaves no variant. */
 bool read_sample(sample *s, FILE *from);
 

@@ -23,7 +23,6 @@ RATES = Record(
         Field("hiding", F64, "how well blocks that run side by side fill each other's waits"),
         Field("unpaired", F64, "how much longer a step of the Hopper loop is without a cluster"),
         Field("pair_start", F64, "the time that a cluster adds"),
-        Field("gelu", F64, "the time for each element"),
         Field("pack_launch", F64),
         Field("pack", F64),
         Field("transposing", F64, "how much longer a copy is that transposes"),
@@ -44,7 +43,9 @@ COST = Record(
         Field("lone_step", F64, "its time when it has one to itself"),
         Field("item", F64, "the same two, for all of an item that is not steps"),
         Field("lone_item", F64),
-        Field("term", F64, "what an item gains from a term of the epilogue"),
+        Field("term", F64, "what an item gains from c"),
+        Field("vector", F64, "or from a bias"),
+        Field("gelu", F64),
         Field("d_unaligned", F64, "or from a d that has no aligned vectors"),
         Field("d_across", F64, "or from one that is contiguous down its columns"),
         Field("a_unaligned", F64, "how much longer a step is for each of these four"),
@@ -71,7 +72,7 @@ def cost_of(variant: Variant) -> list[float]:
     dtype, products = variant.a_type, variant.teams * variant.tile_m * variant.tile_n * variant.tile_k
     in_a_clock = 2048 if dtype.is_narrow or variant.math else 25 if dtype.is_complex else 100
     step = variant.threads * 0.8 + products / in_a_clock * (0.625 if variant.is_gram else 1)
-    guess = [step, step + 200, 600, 2700, 500, 200, 500, 1.2, 1.2, 1, 1, 1]
+    guess = [step, step + 200, 600, 2700, 500, 500, 500, 200, 500, 1.2, 1.2, 1, 1, 1]
     if not variant.splits:  # every element comes through L1
         step = variant.teams * (variant.tile_m + variant.tile_n) * variant.tile_k * max(dtype.size, 4) / 32 + 40
         guess[:5] = [step, step + 400, variant.threads * 2, 1100, 100]
