@@ -45,7 +45,7 @@ static double share_of_terms(const pxe_gemm_shape *shape, const pxe_gemm_choice 
 static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_variant *v, double share)
 {
     const pxe_gemm_side *side = shape->a.structure ? &shape->a : &shape->b;
-    if (!side->structure) return 0;
+    if (!side->structure || !v->splits) return 0; /* a direct kernel loads every element in the same way */
     double height = side == &shape->a ? v->tile_m : v->tile_n;
     double careful = v->teams > 1 ? 1 : fmin(fmax(height, v->tile_k) / (share * (double)shape->k), 1);
     double mirrored = side->structure == PXE_GEMM_SYMMETRIC ? (1 - careful) / 2 : 0;

@@ -33,8 +33,6 @@ class Crew:
     def __post_init__(self) -> None:
         if self.warps > 1 and self.down * self.along != WARP:
             raise ValueError("a crew of several warps has all their lanes")
-        if self.is_structured and self.share[0] > 1:
-            raise ValueError("structured loads follow one row of a")
 
     @property
     def threads(self) -> int:
@@ -71,9 +69,13 @@ _NARROW = (
 )
 
 _FOR_TRIANGLES = (
-    Crew(F32, 1, 16, (1, 1, 4), is_structured=True),
-    Crew(F32, 16, 2, (1, 1, 8), registers=80, is_structured=True),
-    Crew(F32, 32, 1, (1, 2, 4), 8, registers=80, is_structured=True),
+    Crew(F32, 1, 16, (1, 1, 4)),
+    Crew(F32, 16, 2, (1, 1, 8), registers=80),
+    Crew(F32, 32, 1, (1, 2, 4), 8, registers=80),
+    Crew(F32, 32, 1, (2, 4, 8), 8, registers=168),
+    Crew(F64, 1, 16, (1, 1, 4), registers=80),
+    _on_tensor_cores(F64, (2, 1, 4), 1, 128),
+    _on_tensor_cores(F64, (4, 1, 2), 4, 168),
 )
 
 CREWS = (
@@ -96,8 +98,7 @@ CREWS = (
     Crew(C128, 1, 8, (1, 1, 8), registers=128),
     _on_tensor_cores(C128, (1, 1, 4), 1, 128),
     _on_tensor_cores(C128, (1, 1, 4), 4, 128),
-    *_FOR_TRIANGLES,
-    *(replace(crew, dtype=F64, registers=crew.registers + 16) for crew in _FOR_TRIANGLES),
+    *(replace(crew, is_structured=True) for crew in _FOR_TRIANGLES),
 )
 
 
