@@ -131,14 +131,14 @@ static pxe_gemm_force force_of(const pxe_gemm_choice *c)
                             c->packs_all};
 }
 
-/* `timed` counts the choices of each kernel, each way round. */
+/* `timed` counts the choices of each row of costs, each way round. */
 static bool is_worth_timing(const pxe_gemm_choice *c, double fastest, int *timed)
 {
     const pxe_gemm_variant *v = c->variant;
     if (c->clocks > PLAUSIBLE_RATIO * fastest * CLOCKS_PER_MICROSECOND || c->scratch > POOL_BYTES) return false;
     if (v->is_grouped && (c->scratch || c->is_transposed || c->m_bits || c->n_bits)) return false;
     int most = v->loop == PXE_GEMM_HOPPER ? TIMED_OF_HOPPER_KERNEL : TIMED_OF_ONE_KERNEL;
-    return timed[2 * (v - pxe_gemm_variants) + c->is_transposed]++ < most;
+    return timed[2 * v->cost_row + c->is_transposed]++ < most;
 }
 
 /* False if the product is too large. */
@@ -154,7 +154,7 @@ static bool measure(const product *p)
     if (!count || least > LONGEST_MICROSECONDS) return false;
 
     /* In turns, since the estimate of a new kernel may be far too low to be the measure of the others. */
-    int left = least > 100 ? TIMED / 2 : TIMED, timed[2 * PXE_GEMM_VARIANTS] = {0};
+    int left = least > 100 ? TIMED / 2 : TIMED, timed[2 * PXE_GEMM_COST_ROWS] = {0};
     double fastest = INFINITY;
     for (const pxe_gemm_choice *c = list; c < list + count && left;) {
         int started = 0;
