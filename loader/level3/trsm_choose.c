@@ -11,7 +11,7 @@ static const double GEMM_RATE = 100, MEMORY_RATE = 13;
 static const double LAUNCH = 2400, BOARD_LAUNCH = 1200;
 static const double F32_GEMM_LAUNCH = 13000, F64_GEMM_LAUNCH = 8500; /* what a GEMM takes beyond those rates */
 static const double SCATTERED = 1.6;      /* for a kernel with a lane for each row, if the rows of b are contiguous */
-static const double PART_STORES = 430;    /* what each column of f64 then adds, as its stores fill no sector */
+static const double PART_STORES = 6.7;    /* what each byte of its tile then adds, as no store fills a sector */
 static const double PASSING_SHARE = 0.35; /* of a block's time, what does not shrink with its rows */
 
 enum {
@@ -54,8 +54,8 @@ static double launch_clocks(const search *s, const pxe_trsm_variant *v, int64_t 
     if (rows <= v->rows) {
         bool is_scattered = v->teams > 1 && s->p->n > 1 && !pxe_gemm_is_across(&s->p->d);
         double others = (ceil(chains / v->teams / multiprocessors) - 1) * (is_scattered ? SCATTERED : 1);
-        double lone = v->cost.lone;
-        if (is_scattered && v->dtype == PTXELEM_F64) lone += PART_STORES * (double)pxe_min(s->p->n, v->columns);
+        double bytes = (double)(v->rows * pxe_min(s->p->n, v->columns) * pxe_dtypes[v->dtype].size);
+        double lone = v->cost.lone + is_scattered * PART_STORES * bytes;
         return LAUNCH + (PASSING_SHARE + (1 - PASSING_SHARE) * (double)rows / v->rows) * (lone + others * v->cost.busy);
     }
     double path = (tiles - 1) * v->cost.link;
