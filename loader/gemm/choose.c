@@ -14,6 +14,7 @@ enum {
     MOST_SPLIT_ROUNDS = 8,
     RESERVED_SHARED_BYTES = 1024, /* that the driver takes for each block */
     REMEMBERED = 128,
+    REMEMBERED_GROUPS = 4,
 };
 
 typedef struct {
@@ -250,13 +251,27 @@ static void try_expanded(search *s, pxe_gemm_side *side)
     try_all(s);
 }
 
+/* What a choice depends on, beside the shapes. */
+typedef struct {
+    int64_t budget, multiprocessors, capability, has_clusters, portable;
+} circumstances;
+
+static circumstances circumstances_of(const pxe_sink *sink)
+{
+    const ptxelem_device *device = sink->device;
+    size_t taken = (size_t)pxe_round_up((int64_t)sink->scratch_used, PXE_SCRATCH_ALIGNMENT);
+    size_t budget = sink->scratch_budget > taken ? sink->scratch_budget - taken : 0;
+    return (circumstances){(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters,
+                           sink->options->portable};
+}
+
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
                                const pxe_gemm_force *force)
 {
     /* The search takes longer than a launch, and programs repeat their shapes. */
     typedef struct {
         pxe_gemm_shape shape;
-        int64_t facts[5];
+        circumstances given;
     } question;
     static _Thread_local struct {
         uint32_t hashes[REMEMBERED], count;
@@ -265,11 +280,7 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
     } memory;
 
     const ptxelem_device *device = sink->device;
-    size_t taken = (size_t)pxe_round_up((int64_t)sink->scratch_used, PXE_SCRATCH_ALIGNMENT);
-    size_t budget = sink->scratch_budget > taken ? sink->scratch_budget - taken : 0;
-    question q = {
-        *shape,
-        {(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters, sink->options->portable}};
+    question q = {*shape, circumstances_of(sink)};
     uint32_t hash = (uint32_t)((shape->a.rows * 1021 + shape->b.rows) * 1021 + shape->k);
     for (uint32_t i = 0; !force && i < REMEMBERED; i++) {
         if (memory.hashes[i] != hash || memcmp(&memory.asked[i], &q, sizeof q) != 0) continue;
@@ -277,7 +288,8 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
         return PTXELEM_OK;
     }
 
-    search s = {sink, *shape, force ? *force : (pxe_gemm_force){0}, budget, .model = pxe_gemm_model_of(device)};
+    search s = {sink, *shape, force ? *force : (pxe_gemm_force){0}, (size_t)q.given.budget,
+                .model = pxe_gemm_model_of(device)};
     try_all(&s);
     if (shape->a.structure || shape->b.structure) try_expanded(&s, shape->a.structure ? &s.shape.a : &s.shape.b);
     *choice = s.best;
@@ -316,7 +328,7 @@ static double volume_of(const pxe_gemm_shape *shape)
            (double)(shape->k + 64);
 }
 
-const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
+static const pxe_gemm_variant *search_for_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
 {
     /* To search for each problem would take longer than to run it, so the largest stands for all. */
     const pxe_gemm_shape *largest = shapes;
@@ -326,17 +338,42 @@ const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_ge
         if (volume_of(s) > volume_of(largest)) largest = s;
     }
     pxe_gemm_choice c;
-    if (count < 2 || pxe_gemm_choose(&c, sink, largest, NULL) != PTXELEM_OK) return NULL;
+    if (pxe_gemm_choose(&c, sink, largest, NULL) != PTXELEM_OK) return NULL;
     pxe_gemm_model model = pxe_gemm_model_of(sink->device);
     double latency = fmin(c.clocks, model.rates->merge_launch * (1 + c.packs_a + c.packs_b + (c.tail > 0)));
     double least = (c.clocks - latency) * volume / volume_of(largest) + count * latency;
 
     const pxe_gemm_variant *best = NULL;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        if (!v->is_grouped || !pxe_gemm_choose_member(&c, sink, largest, v)) continue;
+        if (!v->is_grouped || !takes_type(v->a_type, largest->a.type) || !pxe_gemm_choose_member(&c, sink, largest, v))
+            continue;
         double clocks = pxe_gemm_estimate_group(&model, shapes, count, v);
         if (clocks < least) best = v;
         least = fmin(least, clocks);
     }
     return best;
+}
+
+const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
+{
+    static _Thread_local struct answer {
+        int count;
+        circumstances given;
+        pxe_gemm_shape shapes[PXE_GEMM_GROUP];
+        const pxe_gemm_variant *variant;
+    } answers[REMEMBERED_GROUPS];
+    static _Thread_local uint32_t searches;
+
+    if (count < 2) return NULL;
+    circumstances given = circumstances_of(sink);
+    size_t bytes = (size_t)count * sizeof *shapes;
+    for (const struct answer *a = answers; a < answers + REMEMBERED_GROUPS; a++)
+        if (a->count == count && memcmp(a->shapes, shapes, bytes) == 0 && memcmp(&a->given, &given, sizeof given) == 0)
+            return a->variant;
+
+    struct answer *oldest = &answers[searches++ % REMEMBERED_GROUPS];
+    oldest->count = count;
+    oldest->given = given;
+    memcpy(oldest->shapes, shapes, bytes);
+    return oldest->variant = search_for_group(sink, shapes, count);
 }
