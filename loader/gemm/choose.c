@@ -12,7 +12,6 @@ enum {
     FEWEST_PIECE_TERMS = 128, /* with fewer, the error of bf16 pieces is not reliably within twice that of f32 */
     MOST_STAGES = 16,
     MOST_SPLIT_ROUNDS = 8,
-    RESERVED_SHARED_BYTES = 1024, /* that the driver takes for each block */
     REMEMBERED = 128,
     REMEMBERED_GROUPS = 4,
 };
@@ -190,8 +189,7 @@ static void try_splits(search *s, pxe_gemm_choice c)
 static int32_t stages_of(const search *s, const pxe_gemm_variant *v)
 {
     if (v->loop != PXE_GEMM_HOPPER) return 0;
-    int32_t share =
-        (s->sink->device->shared_bytes_per_block + RESERVED_SHARED_BYTES) / v->resident - RESERVED_SHARED_BYTES;
+    int64_t share = pxe_gemm_shared_bytes_of_one(s->sink->device, v->resident);
     return (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
 }
 

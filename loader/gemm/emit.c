@@ -4,7 +4,10 @@
 #include "gemm/launch.h"
 #include "map/map.h"
 
-enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum */
+enum {
+    EMPTY_TILE = 64,      /* for the merge kernel, when there is nothing to sum */
+    SHARED_GRANULE = 256, /* no GPU hands out shared memory in larger units */
+};
 
 ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)
 {
@@ -16,18 +19,28 @@ ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_c
     return c->variant->loop == PXE_GEMM_HOPPER ? pxe_gemm_add_maps(launch, index, c) : PTXELEM_OK;
 }
 
+/* Blocks that are set up behind a running kernel go wherever there is room, so some multiprocessors would get several
+ * and others none. They ask for so much shared memory that none can hold more than its share. */
+static int64_t shared_bytes_to_spread(const ptxelem_device *device, int64_t blocks)
+{
+    int64_t share = pxe_ceil_div(blocks, device->multiprocessors);
+    return pxe_gemm_shared_bytes_of_one(device, share + 1) + SHARED_GRANULE;
+}
+
 ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
     uint32_t cluster = 1U << (c->m_bits + c->n_bits);
     int64_t blocks =
         v->loop == PXE_GEMM_HOPPER ? pxe_min(launch->items, c->slots) * cluster : pxe_ceil_div(launch->items, v->teams);
+    int64_t shared_bytes = v->shared_bytes + c->stages * v->stage_bytes;
+    if (v->loop == PXE_GEMM_TILES) shared_bytes = pxe_max(shared_bytes, shared_bytes_to_spread(sink->device, blocks));
     if (v->math > sink->math) sink->math = v->math;
     return pxe_emit(sink, &(pxe_launch){
                               .kernel = v->kernel,
                               .arguments = launch,
                               .grid = {(uint32_t)blocks},
-                              .shared_bytes = (uint32_t)(v->shared_bytes + c->stages * v->stage_bytes),
+                              .shared_bytes = (uint32_t)shared_bytes,
                               .cluster = cluster > 1 ? cluster : 0,
                           });
 }

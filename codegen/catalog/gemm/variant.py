@@ -119,6 +119,6 @@ class Variant:
             requires=f"k is not 0; {', '.join(orders)}",
             context={"variant": self, "problem": problem, **ENUMS, **self.context},
             macros=self.macros,
-            large_shared=is_hopper or self.shared_bytes > STATIC_SHARED_BYTES,
+            large_shared=self.loop is not Loop.SMALL or self.shared_bytes > STATIC_SHARED_BYTES,
             needs="has_wgmma" * is_hopper,
         )
