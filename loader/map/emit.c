@@ -1,4 +1,5 @@
 /* Choosing among the flat, strided and tiled kernels. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/alignments.h"
@@ -49,6 +50,17 @@ static ptxelem_status emit_spaced(pxe_sink *sink, const pxe_map_problem *problem
     return emit_threads(sink, kernel, arguments, threads);
 }
 
+/* A vector of the leader would be stored to such an output in several passes over the same lines. */
+static bool has_sparse_follower(const pxe_map_problem *problem, const pxe_layout *piece)
+{
+    for (int k = problem->leader + 1; k < piece->operand_count && problem->op->arguments[k].role == PXE_MAP_OUTPUT;
+         k++) {
+        int64_t step = llabs(piece->operands[k].strides[0]);
+        if (step > 1 && step * piece->operands[k].size >= 2 * (int64_t)SPARSE_BYTES) return true;
+    }
+    return false;
+}
+
 static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
                                    pxe_map_strided *arguments, int64_t singles)
 {
@@ -61,6 +73,7 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
     bool is_sparse = output->step * piece->operands[problem->leader].size >= SPARSE_BYTES && output->step != 1 &&
                      arguments->count >= (int64_t)SPARSE_PER_SM * sink->device->multiprocessors;
+    if (piece->rank == 1 && has_sparse_follower(problem, piece)) singles = 1;
     if (singles || output->step != 1) return emit_spaced(sink, problem, arguments, is_sparse ? 1 : singles);
     int64_t length = pxe_min(output->row, arguments->count), head_mask = lanes - 1;
     bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
