@@ -74,6 +74,10 @@ ptxelem_status pxe_map_emit_step(pxe_sink *sink, const pxe_map_op *op, const ptx
 /* The launches of a copy that is not empty. */
 ptxelem_status pxe_map_emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const ptxelem_tensor *from);
 
+/* Takes scratch for a copy of `x` that is dense, with its axes in the order and the directions of the model's.
+ * It is false, and takes none, if the budget has no room. */
+bool pxe_map_take_copy(pxe_sink *sink, ptxelem_tensor *copy, const ptxelem_tensor *x, const ptxelem_tensor *model);
+
 static inline bool pxe_map_is_tensor(const pxe_map_source *source)
 {
     return (source->mode & PXE_MAP_OTHER) == PXE_MAP_TENSOR;
