@@ -6,6 +6,7 @@ enum {
     DEPTH = PXE_LEVEL2_DEPTH,
     WARP = 32,
     USUAL_WIDTH = 64,    /* 1 KiB of each line at a time */
+    AXPYS_WIDTH = 32,    /* for a full matrix, where that halves the partial sums */
     STREAM_WIDTH = 16,   /* the least that streams well from lines that are far apart */
     LINE_WIDTH = 8,      /* a cache line */
     LEAST_WIDTH = 4,     /* two sectors */
@@ -132,7 +133,7 @@ static void try_narrow_tiles(const pxe_sink *sink, draft *d)
 
 static void choose_full(const pxe_sink *sink, draft *d)
 {
-    shape_by_width(d, snug_width_for(d, d->is_dots ? THREADS : USUAL_WIDTH));
+    shape_by_width(d, snug_width_for(d, d->is_dots ? THREADS : AXPYS_WIDTH));
     share_less(sink, d);
     if (!d->is_dots) try_narrow_tiles(sink, d);
 
