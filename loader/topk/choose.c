@@ -14,7 +14,8 @@ enum {
 
     /* Sieves */
     SHORTEST_SIEVED = 512,     /* when k fits one lane of a team, which is then at its best */
-    LONGEST_SIEVED = 1 << 15,  /* when rows give a multiprocessor BUSY_THREADS */
+    LONGEST_SIEVED = 1 << 15,  /* for each wave of BUSY_THREADS that the rows make, as the last leaves the GPU idle */
+    MOST_SIEVED_WAVES = 32,    /* that count */
     LONGEST_FEW_SIEVED = 4096, /* when they are fewer, but more than blocks could take at once */
 
     /* Blocks */
@@ -185,10 +186,11 @@ static void choose_stages(pxe_topk_choice *choice, const shape *s, ptxelem_strat
 
 static bool suits_sieve(const shape *s)
 {
-    bool is_busy = s->rows * WARP >= (int64_t)s->device->multiprocessors * BUSY_THREADS;
+    int64_t waves = s->rows * WARP / ((int64_t)s->device->multiprocessors * BUSY_THREADS);
     int64_t shortest = s->k <= PXE_TOPK_NETWORK ? SHORTEST_SIEVED : ONE_CHUNK + 1;
     if (s->k > WARP || s->rows <= resident_blocks(s) || (reads_across(s) && suits_team(s))) return false;
-    return s->length >= shortest && s->length <= (is_busy ? LONGEST_SIEVED : LONGEST_FEW_SIEVED);
+    return s->length >= shortest &&
+           s->length <= (waves ? pxe_min(waves, MOST_SIEVED_WAVES) * LONGEST_SIEVED : LONGEST_FEW_SIEVED);
 }
 
 static void choose_sieve(pxe_topk_choice *choice, const shape *s)
