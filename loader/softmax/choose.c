@@ -9,7 +9,9 @@ enum {
     CACHE_LINE = 128, /* and what is best */
     BUSY_BLOCKS = 1,  /* for each SM. With fewer, rows get larger teams. */
 
-    SHORT_BLOCKS = 4, /* for each SM, under which short rows stay in registers if neither vectors nor tiles suit them */
+    /* Rows that stay in registers */
+    SHORT_BLOCKS = 4,      /* for each SM, at most; twice this if neither vectors nor tiles suit the rows */
+    WIDE_SHORT_BLOCKS = 2, /* the same, for teams of several warps */
 
     /* Contiguous rows */
     THREAD_BYTES = 64,      /* a thread stages from this much to twice this much, if the row fits a block */
@@ -148,15 +150,25 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
     return true;
 }
 
+/* For each SM. With more, the rows kernel spreads a thread's fixed costs better. */
+static int64_t most_short_blocks(const facts *f, int64_t members)
+{
+    int lanes = f->problem->cell->rows.lanes;
+    if (members > WARP) return f->problem->cell->has_dear_finish ? 0 : WIDE_SHORT_BLOCKS;
+    bool lacks_vectors = f->length % lanes || !are_in_step(f, f->problem->tensor_count, lanes);
+    if (lacks_vectors) return f->rows < THREADS * f->busy_blocks ? 2 * SHORT_BLOCKS : 1;
+    return f->problem->cell->has_dear_finish ? 1 : SHORT_BLOCKS;
+}
+
 static bool choose_short(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
     if (!variant->kernel || f->forced_members || f->least_parts > 1 || f->reduced->rank > 1) return false;
-    int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
-    bool is_awkward = f->length % f->problem->cell->rows.lanes && f->rows < THREADS * f->busy_blocks;
-    if (members > WARP || f->rows * members >= THREADS * f->busy_blocks * (is_awkward ? SHORT_BLOCKS : 1)) return false;
+    if (f->length > (int64_t)THREADS * variant->slots) return false;
     for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->reduced->operands[k].strides[0] != 1) return false;
+    int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
+    if (blocks_for(f->rows, members) > most_short_blocks(f, members) * f->busy_blocks) return false;
     members = grown_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
     *choice = (pxe_softmax_choice){variant, members, .parts = 1};
     return true;
@@ -217,6 +229,8 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
     int64_t fewest = is_ragged ? variant->lanes : pxe_min(vectors, 2);
     int64_t members = team_of(pxe_max(row_bytes / THREAD_BYTES / 2 + 1, fewest));
     members = grown_team(f, f->rows, members, team_of(vectors));
+    bool is_uneven = 2 * blocks_for(f->rows, members) < 3 * f->busy_blocks; /* some SMs would have twice the work */
+    if (is_uneven && members < team_of(vectors)) members *= 2;
     *choice = (pxe_softmax_choice){variant, f->forced_members ? f->forced_members : members, .parts = 1};
 
     if (f->forced_members) return (!is_ragged || choice->members >= fewest) && fits_on_chip(choice, f);

@@ -17,9 +17,10 @@ typedef struct {
 typedef struct {
     ptxelem_dtype input_type, output_type, accumulator;
     int state_bytes;                /* of one row */
+    bool has_dear_finish;           /* each thread of a team spends long on the finished state */
     pxe_softmax_variant rows;       /* rows that are contiguous in the output */
     pxe_softmax_variant tiles;      /* short rows that lie end to end */
-    pxe_softmax_variant short_rows; /* a few rows of a few contiguous elements */
+    pxe_softmax_variant short_rows; /* a small problem, with contiguous rows that fit a block's registers */
     pxe_softmax_variant columns;    /* rows that lie side by side, in aligned vectors */
     pxe_softmax_variant strided;    /* anything */
 } pxe_softmax_cell;

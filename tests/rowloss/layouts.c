@@ -13,13 +13,29 @@ TEST_LOOP(every_kernel_on_both_targets, 2 * CELLS)
     static const struct {
         int64_t outer, classes, inner, offset;
         const char *variant;
-    } shapes[] = {{5, 80, 1, 0, "rows"}, {3, 77, 1, 3, "rows"}, {2, 19, 7, 1, "strided"}};
+    } shapes[] = {{5, 80, 1, 0, "rows"}, {3, 77, 1, 3, "rows"}, {2, 19, 7, 1, "strided"}, {2, 1028, 1, 0, "rows"}};
     for (int n = 0; n < COUNT(shapes); n++) {
         problem p = problem_of(_i / 2, shapes[n].outer, shapes[n].classes, shapes[n].inner);
         p.offset = shapes[n].offset;
         p.options.portable = _i % 2;
         ptxelem_plan plan = n == 0 ? check_with_options(p) : check_problem(&p);
+        if (plan_has(&plan, "short")) {
+            p.options.strategy = PTXELEM_STRATEGY_WARP;
+            plan = check_with_options(p);
+        }
         ck_assert(!has_strategies(p.f.kind) || plan_has(&plan, shapes[n].variant));
+    }
+}
+
+TEST_LOOP(cross_entropy_in_registers, TYPES)
+{
+    test_seed((uint64_t)_i);
+    int64_t most = _i == PTXELEM_F64 - PTXELEM_F16 ? 128 : 1024;
+    for (int64_t classes = 4; classes <= most; classes *= 2) {
+        problem p = problem_of(TYPES + _i, 7, classes - test_between(0, 1), 1);
+        p.offset = test_between(0, 3);
+        ptxelem_plan plan = check_with_options(p);
+        ck_assert(plan_has(&plan, "short"));
     }
 }
 

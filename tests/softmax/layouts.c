@@ -61,6 +61,19 @@ TEST_LOOP(short_rows_in_teams_of_every_size, COUNT(some_cells))
     }
 }
 
+TEST_LOOP(short_rows_in_teams_of_several_warps, COUNT(some_cells))
+{
+    static const int64_t lengths[] = {129, 256, 257, 700, 1024};
+    for (int n = 0; n < COUNT(lengths); n++) {
+        softmax_case c = case_of_cell(some_cells[_i]);
+        set_matrix(&c, 5, lengths[n], 1);
+        c.offsets[n % 2] = n;
+        ptxelem_plan plan = check_case(&c);
+        bool takes_logarithm_in_f64 = c.op == LOG_SOFTMAX && c.x_type == PTXELEM_F64;
+        expect_variant(&plan, c.x_type == c.y_type && !takes_logarithm_in_f64 ? "short" : "rows");
+    }
+}
+
 TEST_LOOP(every_strategy, 2 * COUNT(some_cells))
 {
     static const int64_t shapes[][3] = {{3, 1, 1}, {5, 9, 1}, {2, 704, 1}, {2, 2311, 1}, {150, 8, 0}, {150, 3, 0}};
@@ -120,6 +133,8 @@ TEST_LOOP(every_misalignment, COUNT(some_cells))
             c.offsets[shifted] = offset;
             c.offsets[2] = offset / 2;
             set_matrix(&c, 2, 133, 1);
+            check_case(&c);
+            c.options.strategy = PTXELEM_STRATEGY_WARP;
             ptxelem_plan plan = check_case(&c);
             expect_variant(&plan, "rows");
             set_matrix(&c, offset + 1, 3, 1);

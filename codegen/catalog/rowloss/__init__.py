@@ -17,7 +17,7 @@ CROSS_ENTROPY = Loss(
     carried=("picked",),
     derived=("factor", "offset", "hit"),
     module="cross_entropy",
-    variants=("rows", "tiles", "columns", "strided"),
+    variants=("rows", "short_rows", "tiles", "columns", "strided"),
     steps=_CLASS_STEPS,
     has_class=True,
 )

@@ -42,6 +42,10 @@ def _rows(op: Loss, dtype: DType) -> Variant:
     return _SKELETONS.rows(Cell(op, dtype, dtype, 2 if op.is_bulky else VECTOR_BYTES // dtype.size))
 
 
+def _short(op: Loss, dtype: DType) -> Variant:
+    return _SKELETONS.short(Cell(op, dtype, dtype, 1))
+
+
 def _tiles(op: Loss, dtype: DType) -> Variant:
     return _SKELETONS.tiles(Cell(op, dtype, dtype, 1))
 
@@ -116,6 +120,7 @@ def _pairs(op: Loss, dtype: DType) -> Variant:
 
 _BUILDERS: Mapping[str, Callable[[Loss, DType], Variant]] = {
     "rows": _rows,
+    "short_rows": _short,
     "tiles": _tiles,
     "columns": _columns,
     "strided": _strided,

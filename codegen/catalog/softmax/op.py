@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...dtypes import BF16, F16, F32, FLOATS, DType, Value
+from ...dtypes import BF16, F16, F32, F64, FLOATS, DType, Value
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Op:
     derived: tuple[str, ...] = ("factor", "offset")  # made once the state is known
     is_scaled: bool = True  # otherwise a logit is the input itself
     may_skip_map: bool = False  # a call may want nothing but what follows from the state
+    maps_terms: bool = False  # a result follows from the element's term, through <name>_result_of_term
 
     @property
     def types(self) -> list[tuple[DType, DType]]:
@@ -124,6 +125,21 @@ class Cell:
     def input_bytes(self) -> int:
         """Of one vector of each input."""
         return sum(x.bytes for x in self.inputs)
+
+    @property
+    def has_dear_finish(self) -> bool:
+        """It takes a logarithm in f64."""
+        return self.op.takes_logits and not self.op.maps_terms and self.input_type is F64
+
+    @property
+    def shares_peak_first(self) -> bool:
+        """That spares each thread the exponential that rebases its total, which is dear in f64."""
+        return self.op.takes_logits and not self.op.may_skip_map and self.input_type is F64
+
+    @property
+    def keeps_terms(self) -> bool:
+        """Only in f64 is a term dear, and as precise as a result."""
+        return self.op.maps_terms and self.input_type is F64
 
     @property
     def state_bytes(self) -> int:

@@ -14,6 +14,7 @@ THREADS = 256
 AREA_BYTES = 8 * 6 * 8  # eight states of six values
 LADDER_BYTES = 4 * AREA_BYTES  # ahead of the staged rows in shared memory. The last area is for the steps.
 TILE_SLACK = VECTOR_BYTES  # a tile in shared memory is as misaligned as its tensor
+SHORT_SLOTS = 4  # elements that a thread holds in registers
 
 _TEAMWORK = ("team", "states_in", "states_out", "rows")
 
@@ -85,7 +86,7 @@ class Skeletons:
     def strided(self, cell: Cell, slots: int) -> Variant:
         return self._strips(cell, slots, "strided", "at most 2^30 rows and strips")
 
-    def short(self, cell: Cell, slots: int) -> Variant:
+    def short(self, cell: Cell) -> Variant:
         kernel = Kernel(
             name=f"{cell.name}_short",
             formula=cell.op.formula,
@@ -93,11 +94,11 @@ class Skeletons:
             signature=self.signature(cell, ("team", "rows", "length"), rows="row_places"),
             threads=THREADS,
             launch="a team takes a row",
-            requires=f"rows are contiguous; a team is within a warp, with at most {slots} elements for each member",
-            context={"cell": cell, "slots": slots},
+            requires=f"rows are contiguous; a member has at most {SHORT_SLOTS} elements",
+            context={"cell": cell, "slots": SHORT_SLOTS, "area_bytes": AREA_BYTES},
             macros=self.macros(cell.op),
         )
-        return Variant(kernel, cell, slots)
+        return Variant(kernel, cell, SHORT_SLOTS)
 
     def tiles(self, cell: Cell) -> Variant:
         kernel = Kernel(

@@ -13,11 +13,11 @@ from .op import Cell, Op
 from .skeletons import LADDER_BYTES, THREADS, TILE_SLACK, Skeletons, Variant, usual_slots
 
 MAX_COLUMNS = 4  # each has a state of its own, so more would take too many registers
-SHORT_SLOTS = 4  # for each of up to a warp's lanes
 
 
 def _macros(op: Op) -> Mapping[str, tuple[str, str]]:
-    return {step: ("softmax/ops.ptx.j2", f"{op.name}_{step}") for step in ("term", "prepare", "result")}
+    steps = ["term", "prepare", "result"] + ["result_of_term"] * op.maps_terms
+    return {step: ("softmax/ops.ptx.j2", f"{op.name}_{step}") for step in steps}
 
 
 _WALK = arguments(ARGUMENTS)
@@ -27,7 +27,7 @@ _SKELETONS = Skeletons("softmax", _WALK, lambda _: {"scale": _WALK["scale"]}, _m
 def _variants(op: Op, input_type: DType, output_type: DType) -> dict[str, Variant]:
     lanes = VECTOR_BYTES // max(input_type.size, output_type.size)
     along, across, single = (Cell(op, input_type, output_type, n) for n in (lanes, min(lanes, MAX_COLUMNS), 1))
-    short = {"short_rows": _SKELETONS.short(single, SHORT_SLOTS)} if input_type is output_type else {}
+    short = {"short_rows": _SKELETONS.short(single)} if input_type is output_type else {}
     return short | {
         "rows": _SKELETONS.rows(along),
         "tiles": _SKELETONS.tiles(single),
