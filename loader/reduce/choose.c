@@ -2,37 +2,33 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "reduce/task.h"
+#include "reduce/measures.h"
 
 enum {
     WARP = 32,
     THREADS = PXE_REDUCE_THREADS,
-    VECTOR_BYTES = 16,
-    SECTOR_BYTES = 32,
     LINE_VECTORS = 8, /* in a cache line */
 
     /* Which kernel. */
-    SHORTEST_RUN_BYTES = 32, /* for rows */
-    LONGEST_STAGED = 128,    /* bytes of x for each result */
-    FEWEST_STAGED = 512,     /* results */
-    NARROW_BYTES = 64,       /* a shorter run or line is widened by deferring, if the problem is large */
-    SHORTEST_DEFERRED = 64,  /* elements left for each partial state */
-    LONGEST_LED = 8,         /* elements for each result, up to which stores decide the order of results */
-    TINY_WAVES = 2,          /* of threads, within which gathering beats skewed vectors */
-    TINY_BYTES = 1 << 10,    /* of x for each multiprocessor, under which runs with edges may be gathered */
-    SMALL_BYTES = 16 << 10,  /* and under which nothing is deferred, nor staged in the outputs' order */
-    MODEST_BYTES = 64 << 10, /* and under which narrow tiles are better than a second kernel */
+    SHORTEST_RUN_BYTES = 32,   /* for rows */
+    LONGEST_STAGED = 128,      /* bytes of x for each result */
+    LONGEST_STAGED_RUN = 512,  /* the same for a run of 16- or 32-bit elements, in a large problem */
+    LONGEST_STAGED_BYTES = 64, /* and for a run of 8-bit ones */
+    FEWEST_STAGED = 512,       /* results */
+    TINY_WAVES = 2,            /* of threads, within which gathering beats skewed vectors */
+    TINY_BYTES = 1 << 10,      /* of x for each multiprocessor, under which runs with edges may be gathered */
+    MODEST_BYTES = 64 << 10,   /* and under which narrow tiles are better than a second kernel */
+    LARGE_BYTES = 128 << 10,   /* and from which longer runs are staged */
+    FAR_BYTES = 256 << 10,     /* between steps, from which a batch spans many pages */
 
     /* The shape of a block. */
     ROUNDS = 4,      /* batches for each thread, where there is a choice and work enough */
     WIDE_TILE = 32,  /* neighbouring items in a block, where the kept axis is the fastest */
     NARROW_TILE = 4, /* the same, in a modest problem */
+    FAR_TILE = 64,   /* the same, where steps are FAR_BYTES apart, so that fewer blocks visit each page */
     TINY_TILE = 8,   /* the same, for single elements in a tiny one, or a sector if that is more */
+    LATE_ROUNDS = 6, /* the fewest for blocks with vectors of results, if splitting makes more than two waves */
     MOST_WAVES = 16, /* of blocks that splitting makes */
-
-    /* Blocks of columns that load one batch leave memory idle while they deliver, so each prefetches for a later one.
-     */
-    AHEAD_BLOCKS = 2, /* for each multiprocessor, between the two */
 
     /* What splitting costs and saves, in nanoseconds. These are estimates for an H100. */
     BYTES_PER_NS = 23,        /* for each multiprocessor */
@@ -45,23 +41,6 @@ enum {
     SECOND_KERNEL_NS = 1000, /* besides its rounds */
     MERGE_ROUND_NS = 400,
 };
-
-static int64_t element_size(const pxe_task *task) { return task->kept.operands[PXE_X].size; }
-static int64_t kept_stride(const pxe_task *task, int axis) { return task->kept.operands[PXE_X].strides[axis]; }
-static int64_t reduced_stride(const pxe_task *task, int axis) { return task->reduced.operands[PXE_X].strides[axis]; }
-
-static int64_t bytes_per_index(const pxe_task *task) { return element_size(task) * (1 + pxe_task_is_paired(task)); }
-
-static bool is_under(const pxe_sink *sink, const pxe_task *task, int64_t bytes_per_multiprocessor)
-{
-    int64_t bytes = pxe_layout_count(&task->kept) * pxe_layout_count(&task->reduced) * bytes_per_index(task);
-    return bytes < bytes_per_multiprocessor * sink->device->multiprocessors;
-}
-
-static int64_t resident_blocks(const pxe_sink *sink, const pxe_deal *deal)
-{
-    return (int64_t)sink->device->multiprocessors * deal->variant->resident;
-}
 
 /* ---- Which kernel ---- */
 
@@ -88,6 +67,16 @@ static bool is_gathered_tiny(const pxe_sink *sink, const pxe_task *task, const p
     return deal->variant == &task->cell->gather && has_tiny_columns(sink, task, TINY_WAVES);
 }
 
+/* In bytes of x for each result. Where it could be a run for rows, staging costs more for each element but less for
+ * each result, and takes longer to start. */
+static int64_t longest_staged(const pxe_sink *sink, const pxe_task *task)
+{
+    int64_t size = element_size(task);
+    if (reduced_stride(task, 0) != 1 || size > 4) return LONGEST_STAGED;
+    if (size == 1) return LONGEST_STAGED_BYTES;
+    return is_under(sink, task, LARGE_BYTES) ? LONGEST_STAGED : LONGEST_STAGED_RUN;
+}
+
 /* A tile is a whole number of indices of the last kept axis, and its elements end before the next tile starts.
  * Axes that only the outputs keep apart count as one. */
 static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
@@ -101,13 +90,18 @@ static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *tas
     if (task->reduced.rank > 1 || !ascends || deal->items < FEWEST_STAGED) return false;
     int64_t reach = (deal->steps - 1) * reduced_stride(task, 0);
     for (int axis = 0; axis < last; axis++) reach += (task->kept.extents[axis] - 1) * kept_stride(task, axis);
-    if (reach >= pitch || pitch * size > pxe_min(LONGEST_STAGED * inner, PXE_REDUCE_STAGE_BYTES / 4)) return false;
+    if (reach >= pitch || pitch * size > pxe_min(longest_staged(sink, task) * inner, PXE_REDUCE_STAGE_BYTES / 4))
+        return false;
     if (pitch > 2 * inner * deal->steps && pitch * size > SHORTEST_RUN_BYTES) return false; /* mostly gaps */
 
     deal->variant = &task->cell->staged;
     int64_t results = (PXE_REDUCE_STAGE_BYTES - VECTOR_BYTES) / (pitch * size) * inner;
-    results = pxe_min(results, pxe_round_up(pxe_ceil_div(deal->items, resident_blocks(sink, deal)), THREADS));
-    if (results > THREADS) results -= results % THREADS;
+    int64_t share = pxe_ceil_div(deal->items, resident_blocks(sink, deal)), teams = THREADS;
+    while (sink->options->strategy == PTXELEM_STRATEGY_AUTO && teams / 2 >= pxe_min(2 * results, share) &&
+           deal->parts < WARP && 2 * deal->parts * deal->variant->depth <= deal->steps)
+        deal->parts *= 2, teams /= 2;
+    results = pxe_min(results, pxe_round_up(share, teams));
+    if (results > teams) results -= results % teams;
     deal->tile = pxe_max(results / inner, 1) * inner;
     deal->stretch_bytes = deal->tile / inner * pitch * size;
     return true;
@@ -165,46 +159,13 @@ static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task 
                         (kept_stride(task, 0) == 0 || llabs(reduced_stride(task, 0)) < kept_stride(task, 0));
 }
 
-pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials)
-{
-    const pxe_deferral none = {0, 1};
-    if (sink->options->strategy != PTXELEM_STRATEGY_AUTO || is_under(sink, task, SMALL_BYTES)) return none;
-    int last = task->reduced.rank - 1;
-    int64_t size = element_size(task), width = task->kept.extents[0], run = task->reduced.extents[0];
-
-    pxe_deferral deferral = none;
-    if (last == 0 && kept_stride(task, 0) == 1 && reduced_stride(task, 0) == width && width * size < NARROW_BYTES)
-        while (deferral.count * width * size % VECTOR_BYTES) deferral.count *= 2; /* several rows as one */
-    else if (last > 0 && reduced_stride(task, 0) == 1 && run * size < NARROW_BYTES && kept_stride(task, 0) == run)
-        deferral.count = run;                             /* short runs side by side */
-    else if (last > 0 && reduced_stride(task, last) == 1) /* the order of indices has kept the fastest axis last */
-        deferral = (pxe_deferral){last, task->reduced.extents[last]};
-    bool pays = pxe_layout_count(&task->reduced) / deferral.count >= SHORTEST_DEFERRED;
-    return pays && deferral.count < most_partials ? deferral : none;
-}
-
-pxe_lead pxe_choose_lead(const pxe_task *task)
-{
-    const pxe_layout *kept = &task->kept;
-    const pxe_strides *y = &kept->operands[kept->operands[PXE_Y0].size ? PXE_Y0 : PXE_Y1];
-    pxe_lead lead = {0, 1};
-    if (pxe_layout_count(&task->reduced) > LONGEST_LED || llabs(y->strides[0]) * y->size < SECTOR_BYTES) return lead;
-    if (element_size(task) == 1) return lead; /* single bytes take too many loads */
-    while (lead.axis < kept->rank && llabs(y->strides[lead.axis]) != 1) lead.axis++;
-    if (lead.axis == kept->rank || kept->rank == PTXELEM_MAX_RANK) return lead;
-
-    /* A longer lead would scatter the loads of a whole warp. */
-    int64_t extent = kept->extents[lead.axis], sector = SECTOR_BYTES / y->size;
-    for (lead.count = pxe_min(sector, extent); lead.count < 2 * sector; lead.count++)
-        if (extent % lead.count == 0) return lead;
-    return (pxe_lead){0, 1};
-}
-
 /* ---- The shape of a block ---- */
 
-static int64_t rounds_of(const pxe_deal *deal, int64_t splits)
+static int64_t widest_tile(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
 {
-    return pxe_ceil_div(deal->steps, splits * deal->parts * deal->variant->depth);
+    if (deal->variant == &task->cell->gather) return is_gathered_tiny(sink, task, deal) ? tiny_tile(task) : WIDE_TILE;
+    if (is_under(sink, task, MODEST_BYTES)) return NARROW_TILE;
+    return llabs(reduced_stride(task, 0)) * element_size(task) >= FAR_BYTES ? FAR_TILE : WIDE_TILE;
 }
 
 /* `neighbours` items side by side make a warp's loads wide, unless the parts do. */
@@ -302,7 +263,8 @@ static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, 
         if (splits < 2) continue;
         splits = pxe_ceil_div(rounds, pxe_ceil_div(rounds, splits)); /* none is left without work */
         /* A block with a vector of results to each thread takes long to merge them. */
-        if (blocks > resident && deal->width > 1 && rounds_of(deal, splits) < ROUNDS) break;
+        int64_t fewest_rounds = blocks > 2 * resident ? LATE_ROUNDS : ROUNDS;
+        if (blocks > resident && deal->width > 1 && rounds_of(deal, splits) < fewest_rounds) break;
         double cost = split_cost(sink, task, deal, splits) + merge_cost(sink, task, partials, splits);
         if (cost < best) best = cost, deal->splits = splits, deal->clustered = false;
         if (splits == rounds) break;
@@ -334,9 +296,7 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
 
     if (strategy == PTXELEM_STRATEGY_AUTO) {
         int64_t line = deal.width > 1 ? pxe_ceil_div(deal.width, deal.variant->lanes) : task->kept.extents[0];
-        int64_t widest = is_under(sink, task, MODEST_BYTES) ? NARROW_TILE : WIDE_TILE;
-        if (deal.variant == &task->cell->gather)
-            widest = is_gathered_tiny(sink, task, &deal) ? tiny_tile(task) : WIDE_TILE;
+        int64_t widest = widest_tile(sink, task, &deal);
         shape_block(&deal, sink, deal.parts_first ? 1 : pxe_min(line, widest));
         trim_block(&deal, task);
         if (deal.variant == &task->cell->rows) fill_batches(&deal, sink);
@@ -348,9 +308,7 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
     if (strategy == PTXELEM_STRATEGY_AUTO) thin_out(&deal, sink, task);
     deal.chunk = rounds_of(&deal, deal.splits) * deal.parts * deal.variant->depth;
     if (strategy == PTXELEM_STRATEGY_SPLIT && deal.splits == 1) deal.splits = 2, deal.chunk = (deal.steps + 1) / 2;
-    deal.prefetched = deal.parts * deal.variant->depth;
-    if (deal.width > 1 && rounds_of(&deal, 1) == 1 && deal.items > resident_blocks(sink, &deal) * deal.tile)
-        deal.ahead = deal.tile * AHEAD_BLOCKS * sink->device->multiprocessors;
+    pxe_choose_prefetch(&deal, sink, task);
     return deal;
 }
 

@@ -1,5 +1,6 @@
 /* Turning a reduction into tasks: one that delivers the results, or several that leave partial states and a merge. */
 #include "core/alignments.h"
+#include "map/map.h"
 #include "reduce/task.h"
 #include "tensor/invalid.h"
 
@@ -236,6 +237,19 @@ static void lay_out(pxe_layout *kept, pxe_layout *reduced, const pxe_reduce_prob
     if (problem->partner) kept->operands[PXE_PARTNER].address += reduced->operands[PXE_PARTNER].address;
 }
 
+/* Gives each output a place in scratch, in the order of x, unless there is no room. */
+static bool turn_outputs(pxe_sink *sink, pxe_reduce_problem *problem)
+{
+    size_t scratch_used = sink->scratch_used;
+    for (int k = 0; k < PXE_REDUCE_OUTPUTS; k++) {
+        ptxelem_tensor *y = &problem->outputs[k];
+        if (problem->delivery.modes[k] == PXE_REDUCE_UNWANTED || pxe_map_take_copy(sink, y, y, problem->x)) continue;
+        sink->scratch_used = scratch_used;
+        return false;
+    }
+    return true;
+}
+
 ptxelem_status pxe_reduce_emit(pxe_sink *sink, const void *problem)
 {
     emitter e;
@@ -249,5 +263,16 @@ ptxelem_status pxe_reduce_emit(pxe_sink *sink, const void *problem)
 
     pxe_layout kept;
     lay_out(&kept, &e.task.reduced, e.problem);
-    return pxe_layout_split(&kept, emit_results, &e);
+    e.task.kept = kept;
+    if (!pxe_choose_turn(sink, &e.task)) return pxe_layout_split(&kept, emit_results, &e);
+
+    const pxe_reduce_problem *given = problem;
+    pxe_reduce_problem turned = *given;
+    if (!turn_outputs(sink, &turned)) return pxe_layout_split(&kept, emit_results, &e);
+    lay_out(&kept, &e.task.reduced, &turned);
+    PXE_TRY(pxe_layout_split(&kept, emit_results, &e));
+    for (int k = 0; k < PXE_REDUCE_OUTPUTS; k++)
+        if (given->delivery.modes[k] != PXE_REDUCE_UNWANTED)
+            PXE_TRY(pxe_map_emit_copy(sink, &given->outputs[k], &turned.outputs[k]));
+    return PTXELEM_OK;
 }

@@ -1,4 +1,4 @@
-#include "reduce/task.h"
+#include "reduce/measures.h"
 
 enum { WARP = 32 };
 
@@ -79,6 +79,13 @@ static pxe_reduce_columns describe_columns(const pxe_task *task, const pxe_deal 
     };
 }
 
+static pxe_reduce_shares describe_shares(const pxe_task *task, const pxe_deal *deal)
+{
+    uint64_t within = (uint64_t)(VECTOR_BYTES - 1), start = (task->span.low + (uint64_t)deal->lead + within) & ~within;
+    uint64_t end = (task->span.low + task->span.bytes) & ~within;
+    return (pxe_reduce_shares){start, deal->share && start < end ? end - start : 0, (uint32_t)deal->share};
+}
+
 ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_deal *deal,
                              const pxe_reduce_delivery *delivery, const pxe_reduce_constants *constants)
 {
@@ -99,6 +106,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
         .ahead = (uint32_t)deal->ahead,
     };
     arguments.span = task->span;
+    arguments.shares = describe_shares(task, deal);
     if (pxe_task_is_paired(task) && deal->variant != &task->cell->merge) arguments.partner = pxe_task_partner(task);
     arguments.delivery = *delivery;
     arguments.constants = *constants;

@@ -23,6 +23,7 @@ pxe_reduce_partner pxe_task_partner(const pxe_task *task);
 typedef struct {
     const pxe_reduce_variant *variant;
     int64_t items, steps, tile, parts, splits, chunk, ahead;
+    int64_t share, lead;   /* block b prefetches `share` bytes of x's span, from lead + b*share */
     int64_t run_steps;     /* rows: the steps of one run */
     int64_t prefetched;    /* rows: the steps that a block asks for while it waits */
     int64_t stretch_bytes; /* staged: from one tile's first element to the next's */
@@ -38,6 +39,9 @@ typedef struct {
 } pxe_partials;
 
 pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials partials);
+
+/* The last step of that. */
+void pxe_choose_prefetch(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task);
 
 /* For a task whose x is partial states. */
 pxe_deal pxe_choose_merge(const pxe_sink *sink, const pxe_task *task);
@@ -58,6 +62,9 @@ typedef struct {
 } pxe_lead;
 
 pxe_lead pxe_choose_lead(const pxe_task *task);
+
+/* Whether the results go to scratch in the order of x, and are then copied to outputs that run another way. */
+bool pxe_choose_turn(const pxe_sink *sink, const pxe_task *task);
 
 /* Whether each run or line that the task's axes lead to starts at a multiple of `bytes`. */
 bool pxe_task_is_aligned(const pxe_task *task, int kept_from, int reduced_from, int64_t bytes);

@@ -80,7 +80,7 @@ TEST_LOOP(short_results, COUNT(probes))
     for (int64_t length = 1; length < 2 * lanes && length < 10; length += 1 + length / 5)
         run_layout("staged", t, (layout){"kr", .shape = {700 + length, length}, .offset = length});
     run_layout("staged", t, (layout){"krk", .shape = {300, 5, 3}, .offset = 1});
-    if (lanes > 1) run_layout("staged", t, (layout){"kr", .shape = {600, 7 * lanes + 1}});
+    if (lanes > 1) run_layout(lanes < 16 ? "staged" : "rows", t, (layout){"kr", .shape = {600, 7 * lanes + 1}});
 
     /* Enough results that a block takes a whole stretch. */
     if (lanes == 4)
@@ -145,8 +145,56 @@ TEST_LOOP(short_results_follow_the_outputs, COUNT(probes))
         run_layout(NULL, probes[_i], (layout){"kkkr", .shape = {30, 6, n, 2}, {12 * n, 1, 6, 6 * n}});
     }
     int64_t planes = (int64_t)device_facts().multiprocessors * lanes_of(&probes[_i]) * 4; /* enough to be staged */
-    if (lanes_of(&probes[_i]) == 4)
-        run_layout("staged", probes[_i], (layout){"kkkr", .shape = {planes, 6, 32, 2}, {384, 1, 6, 192}});
+    trial t = probes[_i];
+    t.options.no_allocate = 1;
+    if (lanes_of(&t) == 4) run_layout("staged", t, (layout){"kkkr", .shape = {planes, 6, 32, 2}, {384, 1, 6, 192}});
+}
+END_TEST
+
+static const char *last_kernel(const ptxelem_plan *plan) { return plan->launches[plan->launch_count - 1].kernel; }
+
+TEST_LOOP(many_scattered_results_are_copied_from_scratch, COUNT(probes))
+{
+    trial t = probes[_i];
+    int64_t rows = 2 * (int64_t)device_facts().multiprocessors + 3;
+    layout x = {"kkr", .shape = {1031, rows, 2}, {_i % 2 ? -2 : 2, 2062, 1}};
+    ptxelem_plan plan = run_layout(NULL, t, x);
+    ck_assert_uint_eq(plan.minimum_workspace, 0);
+    ck_assert_int_eq(strncmp(last_kernel(&plan), "copy_", 5), 0);
+
+    t.options.no_allocate = 1;
+    ck_assert_int_eq(run_layout(NULL, t, x).launch_count, 1);
+}
+END_TEST
+
+/* Whole batches, a half one and a part of either, with one thread to a result and with a team. */
+TEST_LOOP(every_count_of_steps, 2 * 3)
+{
+    trial t = probes[_i / 2];
+    t.options.strategy = _i % 2 ? PTXELEM_STRATEGY_WARP : PTXELEM_STRATEGY_THREAD;
+    for (int64_t count = 1; count <= 13; count++) {
+        int64_t steps = _i % 2 ? 32 * count - 7 : count;
+        run_layout("columns", t, (layout){"rk", .shape = {steps, 64}});
+        run_layout("skewed", t, (layout){"rk", .shape = {steps, 67}, .offset = count});
+        run_layout("gather", t, (layout){"rk", .shape = {steps, 3}, {7, 2}});
+        run_layout("rows", t, (layout){"kr", .shape = {3, (steps + 1) * lanes_of(&t)}});
+    }
+}
+END_TEST
+
+TEST_LOOP(staged_teams_of_every_size, COUNT(probes) - 1)
+{
+    for (int64_t length = 7; length < 64 && length < 8 * lanes_of(&probes[_i]); length = 2 * length + 1)
+        run_layout("staged", probes[_i], (layout){"kr", .shape = {513, length}, .offset = 1});
+}
+END_TEST
+
+TEST_LOOP(longer_runs_are_staged_in_a_large_problem, 2)
+{
+    trial t = probes[3 + 3 * _i];
+    int64_t length = 31 * lanes_of(&t) + 1, rows = (int64_t)device_facts().multiprocessors * 270;
+    run_layout("staged", t, (layout){"kr", .shape = {rows, length}, .offset = 1});
+    run_layout("rows", t, (layout){"kr", .shape = {rows / 2, length}, .offset = 1});
 }
 END_TEST
 

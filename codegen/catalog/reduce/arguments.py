@@ -68,6 +68,15 @@ COLUMNS = Record(
     ),
 )
 
+SHARES = Record(
+    "pxe_reduce_shares",
+    (
+        Field("address", U64, "of the first byte; this and the next are multiples of 16"),
+        Field("bytes", U64, "or 0 for none"),
+        Field("each", U32, "block b takes this many, from b times this"),
+    ),
+)
+
 SPAN = Record("pxe_reduce_span", (Field("low", U64, "the address of the lowest element"), Field("bytes", U64)))
 
 PARTNER = Record(
@@ -98,6 +107,7 @@ CONSTANTS = Record(
 ARGUMENTS = Record(
     "pxe_reduce_arguments",
     (
+        Field("shares", SHARES, "the bytes of x that the blocks bring into L2 as they start"),
         Field("deal", DEAL, "how the work is dealt out"),
         Field("runs", RUNS, "how the reduced elements lie"),
         Field("columns", COLUMNS, "how the results lie"),

@@ -32,10 +32,25 @@ class Share:
 
     runs: list[Run]
     step: str  # between the positions of a run
+    is_packed: bool  # its words hold several elements each
 
     @cached_property
     def values(self) -> list[Value]:
         return [element.value for run in self.runs for element in run.elements]
+
+    @property
+    def words(self) -> list[str]:
+        return list(dict.fromkeys(element.word for run in self.runs for element in run.elements))
+
+    @property
+    def bytes(self) -> list[int]:
+        """Where its elements start, in each of those words."""
+        return sorted({element.byte for run in self.runs for element in run.elements})
+
+    @property
+    def ones(self) -> int:
+        """A word with 1 in each of its elements."""
+        return sum(1 << 8 * byte for byte in self.bytes)
 
     @property
     def partners(self) -> list[Value]:
@@ -59,6 +74,14 @@ class Batch:
         """Of a vector."""
         return self.lanes * self.cell.dtype.size
 
+    @property
+    def steps(self) -> list[str]:
+        return [f"%own_step{n}" for n in range(self.depth)]
+
+    @property
+    def addresses(self) -> list[str]:
+        return [f"%at{n}" for n in range(self.depth)]
+
     @cached_property
     def words(self) -> list[list[str]]:
         return [[f"%{self.prefix}word{n}_{word}" for word in range(max(1, self.bytes // 4))] for n in range(self.depth)]
@@ -72,11 +95,17 @@ class Batch:
         word, byte = divmod(lane * self.cell.dtype.size, 4)
         return Element(self.values[vector][lane], self.words[vector][word], byte, self.sides[-1].values[vector][lane])
 
+    @property
+    def _is_packed(self) -> bool:
+        return self.lanes > 1 and self.cell.dtype.size < 4
+
     def along(self) -> Share:
         """When all of it belongs to one result."""
         vectors = [[self._element(n, lane) for lane in range(self.lanes)] for n in range(self.depth)]
-        return Share([Run(elements, f"%first{n}", f"%valid{n}") for n, elements in enumerate(vectors)], "1")
+        runs = [Run(elements, f"%first{n}", f"%valid{n}") for n, elements in enumerate(vectors)]
+        return Share(runs, "1", self._is_packed)
 
     def across(self, lane: int) -> Share:
         """When each lane has its own."""
-        return Share([Run([self._element(n, lane) for n in range(self.depth)], "%step", "%valid")], "%parts")
+        run = Run([self._element(n, lane) for n in range(self.depth)], "%step", "%valid")
+        return Share([run], "%parts", self._is_packed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
@@ -44,15 +44,28 @@ class Variant:
             return 4 if cell.partial_bytes <= 8 else 2
         held_words = state_words * (1 if self.name == "rows" else self.batch.lanes)
         held_words += 16 * (self.name == "skewed")  # the second vector of each pair
-        held_words += 13 * (self.batch.depth == 8)  # more addresses, and what it takes to find them
+        is_cramped = self.name == "gather" or (self.name == "columns" and cell.op.name == "prod")
+        held_words += 13 * (is_cramped and self.batch.depth == 8)  # more addresses, and what it takes to find them
         held_words += 16 * (cell.op.paired and self.name == "gather")
         return 4 if held_words <= 16 else 3 if held_words <= 32 else 2
+
+    @property
+    def half_batch(self) -> Batch | None:
+        """For the last few steps, where a whole batch of many loads would be mostly wasted."""
+        return replace(self.batch, depth=4) if self.batch.depth == 8 and self.name != "merge" else None
 
     @property
     def kernel(self) -> Kernel:
         cell, struct = self.batch.cell, arguments(ARGUMENTS)
         template, own, launch, requires = _VARIANTS[self.name]
-        names = ["deal", *own.split(), "delivery", "constants", "kept", "x"]
+        names = ["shares"] * (self.name in ("rows", "columns", "skewed")) + [
+            "deal",
+            *own.split(),
+            "delivery",
+            "constants",
+            "kept",
+            "x",
+        ]
         names += [] if self.name == "merge" else ["reduced", "x_reduced", *["partner"] * cell.op.paired]
         outputs = {f"y{n}": struct["y"][n] for n in range(len(cell.results))}
         return Kernel(
