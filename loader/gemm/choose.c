@@ -11,6 +11,8 @@ enum {
     LINE_BYTES = 128,         /* lines of a packed operand start on cache lines, unless they are shorter */
     FEWEST_PIECE_TERMS = 128, /* with fewer, the error of bf16 pieces is not reliably within twice that of f32 */
     MOST_STAGES = 16,
+    FEWEST_EARLY_BYTES = 2 << 20,
+    MOST_EARLY_BYTES = 8 << 20,
     MOST_SPLIT_ROUNDS = 8,
     REMEMBERED = 128,
     REMEMBERED_GROUPS = 4,
@@ -55,7 +57,7 @@ double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_sid
     return (double)side->entries * (double)(is_across ? k : side->rows) * (double)pitch;
 }
 
-static bool takes_type(uint8_t own, uint16_t given)
+static bool takes_type(uint8_t own, uint8_t given)
 {
     return own == given || (own == PTXELEM_F16 && pxe_dtypes[given].size == 1);
 }
@@ -113,6 +115,15 @@ static bool is_safe_in_place(const search *s, const pxe_gemm_choice *c)
     return true;
 }
 
+/* One round of blocks, whose operands probably come from DRAM and take it little time. */
+static bool is_worth_fetching_early(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    double terms = (double)shape->entries * (double)(shape->a.rows + shape->b.rows) * (double)shape->k;
+    double bytes = terms * pxe_dtypes[shape->a.type].size;
+    return c->variant->can_fetch_early && !c->packs_a && !c->packs_b && c->whole + c->tail * c->splits <= c->slots &&
+           bytes >= FEWEST_EARLY_BYTES && bytes <= MOST_EARLY_BYTES;
+}
+
 static void consider(search *s, pxe_gemm_choice c)
 {
     const pxe_gemm_variant *v = c.variant;
@@ -120,6 +131,7 @@ static void consider(search *s, pxe_gemm_choice c)
     if (c.whole + parts > INT32_MAX || !is_safe_in_place(s, &c)) return;
     if (parts)
         c.scratch += (size_t)(parts * tile * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size) + PXE_SCRATCH_ALIGNMENT;
+    c.fetches_early = is_worth_fetching_early(&s->shape, &c);
     c.clocks += pxe_gemm_estimate(&s->model, &s->shape, &c);
     if (s->room) {
         *s->list++ = c;
@@ -246,6 +258,7 @@ static void try_expanded(search *s, pxe_gemm_side *side)
     side->structure = PXE_GEMM_GENERAL;
     side->order = is_symmetric ? PXE_GEMM_ANY_ORDER : PXE_GEMM_ALONG_K; /* it is its own transpose */
     side->is_aligned = true;
+    side->skew = 0;
     try_all(s);
 }
 

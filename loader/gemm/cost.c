@@ -18,6 +18,7 @@ static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
 static const double EXPANSION_COPY = 0.52;  /* for each element */
 
 static const double L2_BYTES = 4 << 20; /* a problem that is smaller is taken to be in L2 */
+static const double SECTOR_BYTES = 32;
 
 /* One block's work on an item. */
 typedef struct {
@@ -54,26 +55,52 @@ static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_varian
     return (careful * DIAGONAL_COPY + mirrored * against_grain) * height * v->tile_k * v->teams;
 }
 
+static double passes_of(const pxe_gemm_shape *shape) { return shape->relation == PXE_GEMM_PARTNERS ? 2 : 1; }
+
+static double bytes_read(const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
+{
+    const pxe_gemm_side *a = &shape->a, *b = &shape->b, *square = a->structure ? a : b;
+    double rows = (double)a->entries * (double)a->rows / (a->fill ? 2 : 1);
+    if (shape->relation != PXE_GEMM_TWINS) rows += (double)b->entries * (double)b->rows / (b->fill ? 2 : 1);
+    if (square->structure == PXE_GEMM_SYMMETRIC && square->rows > v->tile_k)
+        rows += (double)square->entries * (double)square->rows / 2 * (v->loop == PXE_GEMM_SMALL ? SECOND_READ : 1);
+    return passes_of(shape) * rows * (double)shape->k * pxe_dtypes[v->a_type].size;
+}
+
+static double bytes_written(const pxe_gemm_shape *shape)
+{
+    return (double)shape->entries * (double)shape->a.rows * (double)shape->b.rows * shape->d_size /
+           (shape->d_fill ? 2 : 1);
+}
+
+/* The mean skew of the lines that the kernel reads, where so many are of a and so many of b. */
+static double skew_of(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, double of_a, double of_b)
+{
+    return ((c->packs_a ? 0 : shape->a.skew * of_a) + (c->packs_b ? 0 : shape->b.skew * of_b)) / (of_a + of_b);
+}
+
 static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
 {
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
+    double m = fmin((double)shape->a.rows, v->tile_m), n = fmin((double)shape->b.rows, v->tile_n);
+    double lines = (m + n) / (v->tile_m + v->tile_n);
+    double loaded = lines * (double)shape->k / (double)pxe_round_up(shape->k, v->tile_k);
     double slowdown = (shape->a.is_aligned || c->packs_a ? 1 : cost->a_unaligned) *
                       (shape->b.is_aligned || c->packs_b ? 1 : cost->b_unaligned) *
                       (pxe_gemm_packed_order(&shape->a, v->a_order) == PXE_GEMM_ACROSS_K ? cost->a_across : 1) *
-                      (pxe_gemm_packed_order(&shape->b, v->b_order) == PXE_GEMM_ACROSS_K ? cost->b_across : 1);
+                      (pxe_gemm_packed_order(&shape->b, v->b_order) == PXE_GEMM_ACROSS_K ? cost->b_across : 1) *
+                      (1 + cost->skew * lines * skew_of(shape, c, m, n)) * (1 + cost->loads * loaded) /
+                      (1 + cost->loads);
     slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
-    if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= model->rates->unpaired;
+    if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
 
-    double filled = fmin((double)shape->a.rows / v->tile_m, 1) * fmin((double)shape->b.rows / v->tile_n, 1);
-    double epilogue = shape->terms * cost->term + (double)shape->vectors * cost->vector + shape->has_gelu * cost->gelu +
-                      (shape->d_is_across    ? cost->d_across
-                       : shape->d_is_aligned ? 0
-                                             : cost->d_unaligned);
-    epilogue *= (1 + filled) / 2;
-    if (is_split) epilogue = 0;
-    return (pace){slowdown * cost->step, slowdown * cost->lone_step, cost->item + epilogue / v->resident,
-                  cost->lone_item + epilogue};
+    double store = shape->d_is_across ? cost->d_across : shape->d_is_aligned ? cost->d_aligned : cost->d_unaligned;
+    double epilogue = store + shape->terms * cost->term + shape->vectors * cost->vector + shape->has_gelu * cost->gelu;
+    epilogue *= is_split ? 0 : (1 + m * n / v->tile_m / v->tile_n) / 2;
+    bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
+    return (pace){slowdown * cost->step, slowdown * cost->lone_step * (is_cold ? cost->cold : 1),
+                  cost->item + epilogue / v->resident, cost->lone_item + epilogue};
 }
 
 /* The time of the busiest multiprocessor, for items of `steps` each. */
@@ -81,8 +108,10 @@ static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, p
 {
     const pxe_gemm_variant *v = c->variant;
     if (!items) return 0;
-    double each = ceil((double)(items << (c->m_bits + c->n_bits)) / v->teams / model->multiprocessors);
+    double mean = ceil((double)(items << (c->m_bits + c->n_bits)) / v->teams) / model->multiprocessors;
+    double each = ceil(mean);
     double busy = steps * p.step + p.item, alone = steps * p.lone_step + p.lone_item;
+    alone += model->costs[v->cost_row].spread * fmin(mean, 1);
     if (v->turns > 1) return alone + (each - 1) * longer_of(model, steps * p.step, p.item);
 
     /* Blocks that follow each other, or run side by side, hide some of each other's waits. */
@@ -119,56 +148,74 @@ static double packing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, 
            slowdown * (read + pxe_gemm_packed_bytes(v, side, order, shape->k)) / (rates->pack * model->multiprocessors);
 }
 
-static double memory_bytes(const pxe_gemm_shape *shape, double size)
+/* How much longer d takes to write than its bytes would. Stores that cover part of a sector are the slow ones. */
+static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
 {
+    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
+    double line = (double)(shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
+    double run = (shape->d_is_across ? v->tile_m : v->tile_n) * shape->d_size;
+    if (v->staged && !shape->d_is_across) run = fmin(run, PXE_GEMM_LINE);
+    bool cuts = line > run && (run < SECTOR_BYTES || shape->d_skew == PXE_GEMM_MOST_SKEW);
+    return cost->write * (shape->d_is_across ? cost->write_across : 1) *
+           (1 + cuts * model->rates->cut / (run + model->rates->cut));
+}
+
+/* The time that DRAM and L2 need. They are only as busy as the multiprocessors that have work can keep them. */
+static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_rates *rates = model->rates;
+    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
-    double rows = (double)shape->a.entries * m / (shape->a.fill ? 2 : 1) +
-                  (shape->relation == PXE_GEMM_TWINS ? 0 : (double)shape->b.entries * n / (shape->b.fill ? 2 : 1));
-    return rows * (double)shape->k * size + (double)shape->entries * m * n * shape->d_size / (shape->d_fill ? 2 : 1);
+    double read = bytes_read(shape, v), written = bytes_written(shape);
+    double stored = written * (c->whole ? write_slowdown(model, shape, v) : 1);
+    double loaded = (read + shape->terms * written) * cost->memory * (1 + rates->skew * skew_of(shape, c, m, n));
+    double blocks = ceil((double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits)) / v->teams);
+    double rate = fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks);
+    double start = cost->memory_start * (c->fetches_early ? rates->early : 1);
+
+    double lines = m / ceil(m / (v->tile_m << c->m_bits)) + n / ceil(n / (v->tile_n << c->n_bits));
+    double terms = passes_of(shape) * (double)shape->k * share_of_terms(shape, c) / (v->is_gram ? 2 : 1);
+    double from_l2 = (double)(c->whole + c->tail) * lines * terms * pxe_dtypes[v->a_type].size;
+    return longer_of(model, read + written < L2_BYTES ? 0 : start + (loaded + stored) / rate,
+                     rates->l2_start + (from_l2 + stored * rates->l2_write) / (rates->l2 * model->multiprocessors));
+}
+
+static double merging(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_rates *rates = model->rates;
+    double m = (double)shape->a.rows, n = (double)shape->b.rows;
+    double sums = (double)c->tail * fmin(m, v->tile_m << c->m_bits) * fmin(n, v->tile_n << c->n_bits);
+    double partials =
+        share_of_terms(shape, c) * sums * (double)c->splits * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size;
+    double merged = fmin(sums, (double)shape->entries * m * n) * (shape->d_is_across ? rates->merge_across : 1);
+    return rates->merge_launch + rates->merge_depth * log2((double)c->splits) +
+           rates->merge_term * (shape->terms + shape->vectors + 2 * shape->has_gelu) +
+           (partials / rates->partials + merged * rates->merge) / model->multiprocessors;
 }
 
 double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_rates *rates = model->rates;
-    double m = (double)shape->a.rows, n = (double)shape->b.rows, k = (double)shape->k, entries = (double)shape->entries;
-    double tile_m = v->tile_m << c->m_bits, tile_n = v->tile_n << c->n_bits, size = pxe_dtypes[v->a_type].size;
-    double passes = shape->relation == PXE_GEMM_PARTNERS ? 2 : 1;
-    double steps = passes * ceil(k / v->tile_k), share = share_of_terms(shape, c);
+    double steps = passes_of(shape) * ceil((double)shape->k / v->tile_k), share = share_of_terms(shape, c);
     int64_t parts = c->tail * c->splits;
 
     double compute = 0;
     if (share < 1) compute = uneven_rounds_of(model, c, pace_of(model, shape, c, parts), steps, share);
     if (share == 1 && c->whole) compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, steps);
     if (share == 1 && parts)
-        compute += rounds_of(model, c, pace_of(model, shape, c, true), parts, passes * (double)c->chunk / v->tile_k);
+        compute +=
+            rounds_of(model, c, pace_of(model, shape, c, true), parts, passes_of(shape) * (double)c->chunk / v->tile_k);
+    double clocks = longer_of(model, compute, traffic_of(model, shape, c));
 
-    /* Memory is only as busy as the multiprocessors that have work can keep it. */
-    double down = ceil(m / tile_m), across = ceil(n / tile_n), from_memory = memory_bytes(shape, passes * size);
-    double from_l2 = (m * across + n * down) * k * size * share * (double)(c->whole + c->tail) / (down * across) /
-                     (v->is_gram ? 2 : 1) * passes;
-    double blocks = ceil((double)((c->whole + parts) << (c->m_bits + c->n_bits)) / v->teams);
-    const pxe_gemm_side *square = shape->a.structure ? &shape->a : &shape->b;
-    if (square->structure == PXE_GEMM_SYMMETRIC && square->rows > v->tile_k)
-        from_memory += (double)square->entries * k * k * size / 2 * (v->loop == PXE_GEMM_SMALL ? SECOND_READ : 1);
-    double rate =
-        fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks) / model->costs[v->cost_row].memory;
-    double traffic = longer_of(model, from_memory < L2_BYTES ? 0 : rates->memory_start + from_memory / rate,
-                               from_l2 / (rates->l2 * model->multiprocessors));
-    double clocks = longer_of(model, compute, traffic) + (c->m_bits || c->n_bits ? rates->pair_start : 0);
-
+    if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
     if (share < 1) clocks += UNEVEN_END;
     if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
     if (c->packs_b && !pxe_gemm_packs_once(shape, c)) clocks += packing(model, shape, v, &shape->b, v->b_order);
     if (v->math == PTXELEM_MATH_TENSOR_CORE) clocks += rates->gate;
-    if (parts) {
-        double tile = fmin(m, tile_m) * fmin(n, tile_n), sum_size = pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size;
-        double merged = fmin((double)c->tail * tile, entries * m * n) * (shape->d_is_across ? rates->merge_across : 1);
-        clocks += rates->merge_launch + rates->merge_depth * log2((double)c->splits) +
-                  (share * (double)parts * tile * sum_size / rates->partials + merged * rates->merge) /
-                      model->multiprocessors;
-    }
-    return clocks;
+    return parts ? clocks + merging(model, shape, c) : clocks;
 }
 
 double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
@@ -200,7 +247,7 @@ double pxe_gemm_estimate_group(const pxe_gemm_model *model, const pxe_gemm_shape
         pace p = pace_of(model, s, &(pxe_gemm_choice){.variant = v}, false);
         work += items * (steps * p.step + p.item) / model->multiprocessors;
         longest = fmax(longest, steps * p.lone_step + p.lone_item);
-        bytes += memory_bytes(s, pxe_dtypes[v->a_type].size);
+        bytes += bytes_read(s, v) + bytes_written(s);
     }
     double traffic = bytes * model->costs[v->cost_row].memory / (model->rates->memory * model->multiprocessors);
     return longer_of(model, fmax(longest, work + longest / 2), traffic);

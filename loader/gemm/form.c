@@ -134,6 +134,12 @@ ptxelem_tensor pxe_gemm_view_of(const pxe_gemm_problem *p, const pxe_gemm_matrix
     };
 }
 
+static uint8_t skew_of(const pxe_gemm_matrix *x)
+{
+    int64_t pitch = pxe_gemm_is_across(x) ? x->column_stride : x->row_stride;
+    return pitch % 32 ? PXE_GEMM_MOST_SKEW : pitch % 64 ? 2 : pitch % 128 != 0;
+}
+
 static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
 {
     return (pxe_gemm_side){
@@ -141,6 +147,7 @@ static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x
         .entries = pxe_gemm_entries(p, x, 0) * pxe_gemm_entries(p, x, 1),
         .type = x->dtype,
         .order = pxe_gemm_is_across(x) ? PXE_GEMM_ACROSS_K : PXE_GEMM_ALONG_K,
+        .skew = skew_of(x),
         .is_aligned = pxe_gemm_is_aligned(x, rows, p->k),
         .is_indirect = x->is_indirect,
         .fill = x->fill,
@@ -161,6 +168,7 @@ pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
         .d_size = pxe_dtypes[p->d.dtype].size,
         .d_is_across = pxe_gemm_is_across(&p->d),
         .d_is_aligned = pxe_gemm_is_aligned(&p->d, p->m, p->n),
+        .d_skew = skew_of(&p->d),
         .vectors = vectors,
         .terms = (uint8_t)(p->term_count - vectors + (p->before.dtype != 0)),
         .has_gelu = p->activation >= PTXELEM_GELU,

@@ -4,12 +4,14 @@
 
 #include "gemm/gemm.h"
 
+enum { PXE_GEMM_MOST_SKEW = 3 }; /* at which lines start within a sector */
+
 /* An operand of the product. These structs have no padding, so that they can be compared as bytes. */
 typedef struct {
     int64_t rows;    /* m or n */
     int64_t entries; /* of the batch that differ from each other */
-    uint16_t type;
-    uint8_t order;
+    uint8_t type, order;
+    uint8_t skew;       /* the halvings of a cache line until it divides the pitch, up to the most */
     uint8_t is_aligned; /* its lines are whole vectors that ascend, as the tensor copy engine needs */
     uint8_t is_indirect;
     uint8_t fill, structure, is_output;
@@ -18,7 +20,8 @@ typedef struct {
 typedef struct {
     pxe_gemm_side a, b;
     int64_t k, entries;
-    int64_t vectors; /* the bias and the scales, which are seldom whole matrices */
+    int32_t d_skew;
+    int32_t vectors; /* the bias and the scales, which are seldom whole matrices */
     uint8_t d_size;
     uint8_t d_is_across; /* its columns are closer to contiguous than its rows */
     uint8_t d_is_aligned;

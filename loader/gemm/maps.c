@@ -3,7 +3,7 @@
 #include "gemm/launch.h"
 
 /* Enough to keep memory busy from the end of one kernel until the next is under way. */
-enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20, MOST_EARLY_BYTES = 8 << 20, SWIZZLE_LINES = 8 };
+enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20, SWIZZLE_LINES = 8 };
 
 /* The map starts at the array of pointers, and its batch axes become the two parts of a distance from there. */
 static void reach_everywhere(pxe_tensor_map_shape *shape)
@@ -62,14 +62,6 @@ static bool is_stream(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64
            entries == (int64_t)p->inner * p->outer && entries * rows * p->k >= STREAM_BYTES / pxe_dtypes[x->dtype].size;
 }
 
-/* One round of blocks, whose operands probably come from DRAM and take it little time. */
-static bool is_worth_fetching_early(const pxe_gemm_problem *p, const pxe_gemm_choice *c)
-{
-    double bytes = ((double)p->m + p->n) * p->k * p->inner * p->outer * pxe_dtypes[p->a.dtype].size;
-    return !c->packs_a && !c->packs_b && c->whole + c->tail * c->splits <= c->slots && bytes >= STREAM_BYTES &&
-           bytes <= MOST_EARLY_BYTES;
-}
-
 static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, const pxe_gemm_variant *v)
 {
     int64_t size = pxe_dtypes[x->dtype].size;
@@ -91,7 +83,7 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     if (p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c)) ring->streams[0] = EARLY_BYTES / PXE_GEMM_LINE;
     if (p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c)) ring->streams[1] = EARLY_BYTES / PXE_GEMM_LINE;
 
-    if (is_worth_fetching_early(p, c)) {
+    if (c->fetches_early) {
         ring->sharers[0] = ring->streams[0] ? 0 : (uint32_t)pxe_ceil_div(p->n, p->deal.tile_n);
         ring->sharers[1] = ring->streams[1] ? 0 : (uint32_t)pxe_ceil_div(p->m, p->deal.tile_m);
     }

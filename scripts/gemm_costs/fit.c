@@ -15,12 +15,13 @@ enum {
 
 /* The loss of a product is its estimates' squared error, most of all for the kernels that are nearly the fastest, and
  * the time that would be lost by choosing on them. A figure that the samples say little of stays where it was. */
-static const double CHOICE_WEIGHT = 0.5, CHOICE_SOFTNESS = 0.03, INERTIA = 0.01;
+static const double CHOICE_WEIGHT = 0.3, CHOICE_SOFTNESS = 0.05, INERTIA = 0.01;
 
 /* The figures that stand for a rate of the hardware are held more firmly, so that they serve beyond the samples. */
-static const pxe_gemm_cost FIRMNESS = {.step = 15, .a_across = 10, .b_across = 10, .memory = 100};
+static const pxe_gemm_cost FIRMNESS = {
+    .step = 15, .unpaired = 4, .a_across = 4, .b_across = 4, .memory = 30, .write = 10, .write_across = 5};
 
-static const double PEAK_MEMORY_RATE = 14.4;
+static const double PEAK_MEMORY_RATE = 14.4, BOLDNESS_WEIGHT = 20;
 
 static const ptxelem_device H100 = {.capability = 90,
                                     .driver_version = 13000,
@@ -62,7 +63,9 @@ static const struct row *least(int number, bool by_estimate)
 {
     const struct row *best = &rows[starts[number]];
     for (const struct row *r = best; r < &rows[starts[number + 1]]; r++)
-        if (by_estimate ? r->trial < best->trial : r->measured < best->measured) best = r;
+        if (best->choice.variant->is_grouped ||
+            (!r->choice.variant->is_grouped && (by_estimate ? r->trial < best->trial : r->measured < best->measured)))
+            best = r;
     return best;
 }
 
@@ -71,14 +74,16 @@ static double loss_of(int number)
     double fastest = least(number, false)->measured, chosen = least(number, true)->trial;
     double error = 0, weights = 0, regret = 0, odds = 0;
     for (const struct row *r = &rows[starts[number]]; r < &rows[starts[number + 1]]; r++) {
-        double behind = r->measured - fastest, weight = 1 / (1 + 4 * behind), miss = r->trial - r->measured;
-        double chance = r->trial - chosen < 10 * CHOICE_SOFTNESS ? exp((chosen - r->trial) / CHOICE_SOFTNESS) : 0;
+        double behind = r->measured - fastest, weight = 1 / (1 + 4 * fmax(behind, 0)), miss = r->trial - r->measured;
+        double chance = !r->choice.variant->is_grouped && r->trial - chosen < 10 * CHOICE_SOFTNESS
+                            ? exp((chosen - r->trial) / CHOICE_SOFTNESS)
+                            : 0;
         error += weight * miss * miss;
         weights += weight;
         regret += chance * behind * (1 + 4 * behind);
         odds += chance;
     }
-    return error / weights + CHOICE_WEIGHT * regret / odds;
+    return error / weights + CHOICE_WEIGHT * regret / fmax(odds, 1);
 }
 
 /* Of the products that have a kernel with that cost row, or of all if it is -1. */
@@ -109,20 +114,29 @@ static double least_step(const pxe_gemm_variant *v)
     return products * (pxe_dtypes[v->a_type].class == PXE_COMPLEX ? 4 : 1) / 128 / (v->is_gram ? 2 : 1);
 }
 
-static bool is_possible(int cost_row)
+/* How many times the hardware's peak rate the figures come to, for arithmetic or for memory. */
+static double boldness(const pxe_gemm_cost *cost, const pxe_gemm_variant *v)
 {
-    if (cost_row < 0) return rates.memory <= PEAK_MEMORY_RATE;
-    return costs[cost_row].step >= fmin(least_step(owners[cost_row]), pxe_gemm_fitted_costs[cost_row].step);
+    double step = cost->step * fmin(cost->a_across, 1) * fmin(cost->b_across, 1);
+    double memory = fmin(cost->memory, cost->write * fmin(cost->write_across, 1));
+    return fmax(least_step(v) / step, 1) * fmax(rates.memory / memory / PEAK_MEMORY_RATE, 1);
+}
+
+/* What the figures of a row cost, if they promise more than the hardware has. */
+static double penalty(int cost_row)
+{
+    return cost_row < 0 ? 0 : BOLDNESS_WEIGHT * log(boldness(&costs[cost_row], owners[cost_row]));
 }
 
 static void improve(double *figures, const double *given, int count, int cost_row, double stride)
 {
-    double loss = total_loss(cost_row, false);
+    double loss = total_loss(cost_row, false) + penalty(cost_row);
     for (int i = 0; i < count && loss > 0; i++) {
         for (int way = -1; way <= 1; way += 2) {
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
-            double tried = is_possible(cost_row) ? total_loss(cost_row, false) : INFINITY;
+            double tried =
+                rates.memory <= PEAK_MEMORY_RATE ? total_loss(cost_row, false) + penalty(cost_row) : INFINITY;
             double inertia = INERTIA * (1 + (cost_row < 0 ? 0 : ((const double *)&FIRMNESS)[i]));
             if (tried + inertia * after * after < loss + inertia * before * before) {
                 loss = tried;

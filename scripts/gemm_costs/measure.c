@@ -1,4 +1,4 @@
-/* measure SEED COUNT: times every plausible kernel on COUNT random products, and prints the samples. */
+/* measure SEED COUNT < PRODUCTS: times every plausible choice on those products and on COUNT random ones. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ enum {
     TIMED_OF_ONE_KERNEL = 2,
     TIMED_OF_HOPPER_KERNEL = 4, /* which has clusters to choose too */
 };
-static const double LONGEST_MICROSECONDS = 600, PLAUSIBLE_RATIO = 1.8;
+static const double LONGEST_MICROSECONDS = 3000, PLAUSIBLE_RATIO = 1.8;
 
 /* A type comes up as often as it is listed. */
 static const int kinds[][2] = {
@@ -40,16 +40,19 @@ static char *inputs, *outputs;
 static bool chance(double share) { return drand48() < share; }
 static double power_between(double low, double high) { return exp2(low + (high - low) * drand48()); }
 
+/* A multiple of 0 asks for a power of two, or one and a half times one. */
 static int draw_side(double length, int multiple)
 {
     int64_t side = (int64_t)fmin(length, 1 << 22) + 1;
+    if (!multiple) return (int)pxe_round_up(side, pxe_max(pxe_power_of_two_from(side) / (chance(0.7) ? 1 : 4), 16));
     if (multiple > 1 && side > 256) multiple <<= lrand48() % 4;
     return (int)(side > 4 || multiple > 8 ? pxe_round_up(side, multiple) : side);
 }
 
 static product draw_product(const int kind[2])
 {
-    bool is_fp8 = pxe_dtypes[kind[0]].size == 1, is_narrow = pxe_dtypes[kind[0]].size <= 2, is_odd = chance(0.55);
+    bool is_fp8 = pxe_dtypes[kind[0]].size == 1, is_narrow = pxe_dtypes[kind[0]].size <= 2;
+    bool is_round = chance(0.25), is_odd = chance(0.65);
     double elements = power_between(chance(0.6) ? 10 : 20, 29) / pxe_dtypes[kind[0]].size;
     product p = {kind[0], kind[1], .batch = 1};
     if (chance(0.3) && (kind[1] || is_fp8)) p.math = is_fp8 ? PTXELEM_MATH_MAX_PERFORMANCE : PTXELEM_MATH_TENSOR_CORE;
@@ -60,7 +63,10 @@ static product draw_product(const int kind[2])
     double scale = sqrt(elements / p.batch / (m * n + m * k + n * k));
     int *const sides[] = {&p.m, &p.n, &p.k};
     for (size_t i = 0; i < PXE_COUNT(sides); i++)
-        *sides[i] = draw_side(scale * (double[]){m, n, k}[i], is_fp8 ? 16 : is_odd && chance(0.8) ? 1 : 8);
+        *sides[i] = draw_side(scale * (double[]){m, n, k}[i], is_round                ? 0
+                                                              : is_fp8                ? 16
+                                                              : is_odd && chance(0.8) ? 1
+                                                                                      : 8);
     p.shares_a = p.batch > 1 && chance(0.15);
     p.a_is_across = !is_fp8 && chance(0.45);
     p.b_is_across = !is_fp8 && chance(0.45);
@@ -73,6 +79,9 @@ static product draw_product(const int kind[2])
 static void fill_inputs(int dtype)
 {
     static double values[PATTERN], elements[PATTERN];
+    static int held;
+    if (held == dtype) return;
+    held = dtype;
     ptxelem_dtype part = dtype == PTXELEM_C64    ? PTXELEM_F32
                          : dtype == PTXELEM_C128 ? PTXELEM_F64
                                                  : (ptxelem_dtype)dtype;
@@ -153,8 +162,10 @@ static bool measure(const product *p)
     double least = list->clocks / CLOCKS_PER_MICROSECOND;
     if (!count || least > LONGEST_MICROSECONDS) return false;
 
+    fill_inputs(p->dtype);
+
     /* In turns, since the estimate of a new kernel may be far too low to be the measure of the others. */
-    int left = least > 100 ? TIMED / 2 : TIMED, timed[2 * PXE_GEMM_COST_ROWS] = {0};
+    int left = least > 600 ? TIMED / 8 : least > 100 ? TIMED / 2 : TIMED, timed[2 * PXE_GEMM_COST_ROWS] = {0};
     double fastest = INFINITY;
     for (const pxe_gemm_choice *c = list; c < list + count && left;) {
         int started = 0;
@@ -172,9 +183,9 @@ static bool measure(const product *p)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3) return fputs("usage: measure SEED COUNT\n", stderr), EXIT_FAILURE;
+    if (argc != 3) return fputs("usage: measure SEED COUNT < PRODUCTS\n", stderr), EXIT_FAILURE;
     srand48(strtol(argv[1], NULL, 10));
-    long each = strtol(argv[2], NULL, 10) / (long)PXE_COUNT(kinds) + 1;
+    long each = strtol(argv[2], NULL, 10) / (long)PXE_COUNT(kinds);
     require(ptxelem_device_facts(&device, 0));
     require(ptxelem_malloc((void **)&inputs, POOL_BYTES, 0));
     require(ptxelem_malloc((void **)&outputs, POOL_BYTES, 0));
@@ -184,8 +195,8 @@ int main(int argc, char **argv)
         require(ptxelem_event_create(&t->start, 0));
         require(ptxelem_event_create(&t->end, 0));
     }
+    for (product p; read_product(&p, stdin);) measure(&p);
     for (size_t kind = 0; kind < PXE_COUNT(kinds); kind++) {
-        fill_inputs(kinds[kind][0]);
         for (long done = 0; done < each && !ferror(stdout);) {
             product p = draw_product(kinds[kind]);
             done += measure(&p);

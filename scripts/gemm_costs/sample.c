@@ -73,7 +73,13 @@ pxe_sink sink_for(const ptxelem_device *device)
     return (pxe_sink){.device = device, .options = &defaults, .scratch_budget = SIZE_MAX};
 }
 
-/* A line is the kernel's name, these numbers, and the time. */
+static char *read_numbers(int *const *numbers, size_t count, char *text)
+{
+    for (size_t i = 0; i < count; i++) *numbers[i] = (int)strtol(text, &text, 10);
+    return text;
+}
+
+/* A line is the kernel's name, these numbers, and the time. The product's come first. */
 #define NUMBERS_OF(s)                                                                                                  \
     {                                                                                                                  \
         &(s).of.dtype, &(s).of.math, &(s).of.m, &(s).of.n, &(s).of.k, &(s).of.batch, &(s).of.shares_a,                 \
@@ -89,6 +95,16 @@ void write_sample(FILE *to, sample s)
     fprintf(to, " %.2f\n", s.microseconds);
 }
 
+bool read_product(product *p, FILE *from)
+{
+    char line[256];
+    sample s = {0};
+    int *const numbers[] = NUMBERS_OF(s);
+    while (!s.of.dtype && fgets(line, sizeof line, from)) read_numbers(numbers, sizeof *p / sizeof(int), line);
+    *p = s.of;
+    return p->dtype;
+}
+
 bool read_sample(sample *s, FILE *from)
 {
     char line[256], *rest = NULL;
@@ -96,8 +112,7 @@ bool read_sample(sample *s, FILE *from)
     *s = (sample){0};
     const char *name = strtok_r(line, " ", &rest);
     int *const numbers[] = NUMBERS_OF(*s);
-    for (size_t i = 0; i < PXE_COUNT(numbers); i++) *numbers[i] = (int)strtol(rest, &rest, 10);
-    s->microseconds = strtod(rest, NULL);
+    s->microseconds = strtod(read_numbers(numbers, PXE_COUNT(numbers), rest), NULL);
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
         if (v->kernel && s->microseconds > 0 && strcmp(v->kernel->name, name) == 0) s->force.variant = v;
     return true;

@@ -37,6 +37,9 @@ pxe_gemm_shape shape_of(const product *p);
 /* What the library's search is given on that device, when scratch has no limit. */
 pxe_sink sink_for(const ptxelem_device *device);
 
+/* False at the end. A line that does not start with a number is left out. */
+bool read_product(product *p, FILE *from);
+
 void write_sample(FILE *to, sample s);
 /* False at the end. A kernel that no longer exists leaves no variant. */
 bool read_sample(sample *s, FILE *from);

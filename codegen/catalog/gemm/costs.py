@@ -16,19 +16,22 @@ RATES = Record(
     (
         Field("memory", F64),
         Field("lone_memory", F64, "when few multiprocessors have work"),
-        Field("memory_start", F64, "the time until DRAM flows"),
+        Field("early", F64, "the share of the time until DRAM flows that is left after an early prefetch"),
+        Field("skew", F64, "how much longer reads take for each halving of the alignment of their lines"),
+        Field("cut", F64, "the bytes of a run of stores at which cut sectors at its ends add half"),
         Field("l2", F64),
+        Field("l2_start", F64),
+        Field("l2_write", F64, "how much longer L2 takes over a write than a read"),
         Field("overlap_loss", F64, "the share of the lesser of two equal limits that still shows"),
         Field("first_round", F64, "the share of its time that a block adds to those that it runs beside"),
         Field("hiding", F64, "how well blocks that run side by side fill each other's waits"),
-        Field("unpaired", F64, "how much longer a step of the Hopper loop is without a cluster"),
-        Field("pair_start", F64, "the time that a cluster adds"),
         Field("pack_launch", F64),
         Field("pack", F64),
         Field("transposing", F64, "how much longer a copy is that transposes"),
         Field("gate", F64, "the time for it and for the product that it holds back"),
         Field("merge_launch", F64),
         Field("merge_depth", F64, "the time for each doubling of the splits"),
+        Field("merge_term", F64, "the time for a term of the epilogue"),
         Field("partials", F64, "written and read"),
         Field("merge", F64, "the time for each element of d"),
         Field("merge_across", F64, "how much longer that is if d is contiguous down its columns"),
@@ -41,18 +44,28 @@ COST = Record(
     (
         Field("step", F64, "a block's share of the time of a full multiprocessor"),
         Field("lone_step", F64, "its time when it has one to itself"),
-        Field("item", F64, "the same two, for all of an item that is not steps"),
+        Field("cold", F64, "how much longer that is if it has to wait for DRAM"),
+        Field("item", F64, "the same two, for all of an item that is neither steps nor epilogue"),
         Field("lone_item", F64),
+        Field("spread", F64, "what the first round gains as it spreads over all multiprocessors"),
         Field("term", F64, "what an item gains from c"),
         Field("vector", F64, "or from a bias"),
         Field("gelu", F64),
-        Field("d_unaligned", F64, "or from a d that has no aligned vectors"),
-        Field("d_across", F64, "or from one that is contiguous down its columns"),
+        Field("d_aligned", F64, "or from storing a d that has aligned vectors"),
+        Field("d_unaligned", F64),
+        Field("d_across", F64, "or one that is contiguous down its columns"),
         Field("a_unaligned", F64, "how much longer a step is for each of these four"),
         Field("b_unaligned", F64),
         Field("a_across", F64),
         Field("b_across", F64),
-        Field("memory", F64, "how much longer it takes than DRAM needs"),
+        Field("skew", F64, "and for each halving of the alignment of the lines"),
+        Field("loads", F64, "the part of a step that shrinks if a tile is not full, beside the rest"),
+        Field("unpaired", F64, "how much longer a step of the Hopper loop is without a cluster"),
+        Field("pair_start", F64, "the time that a cluster adds"),
+        Field("memory_start", F64, "the time until DRAM flows"),
+        Field("memory", F64, "how much longer reads take than DRAM needs"),
+        Field("write", F64, "the same for writes"),
+        Field("write_across", F64, "and how much longer again if d is contiguous down its columns"),
     ),
 )
 
@@ -72,8 +85,9 @@ def cost_of(variant: Variant) -> list[float]:
     dtype, products = variant.a_type, variant.teams * variant.tile_m * variant.tile_n * variant.tile_k
     in_a_clock = 2048 if dtype.is_narrow or variant.math else 25 if dtype.is_complex else 100
     step = variant.threads * 0.8 + products / in_a_clock * (0.625 if variant.is_gram else 1)
-    guess = [step, step + 200, 600, 2700, 500, 500, 500, 200, 500, 1.2, 1.2, 1, 1, 1]
     if not variant.splits:  # every element comes through L1
         step = variant.teams * (variant.tile_m + variant.tile_n) * variant.tile_k * max(dtype.size, 4) / 32 + 40
-        guess[:5] = [step, step + 400, variant.threads * 2, 1100, 100]
-    return _table().get(variant.cost_name, guess)
+    times = {"step": step, "lone_step": step + 300, "lone_item": 2400 if variant.splits else 800, "memory_start": 2300}
+    times |= dict.fromkeys(("item", "spread", "term", "vector", "gelu", "d_aligned", "d_unaligned", "d_across"), 300)
+    guess = times | {"skew": 0.03, "loads": 0.2}
+    return _table().get(variant.cost_name, [guess.get(field.name, 1) for field in COST.fields])

@@ -202,6 +202,7 @@ class Hopper:
             stage_bytes=self.stage_bytes,
             staged=self.staged,
             turns=self.turns,
+            can_fetch_early=self.prefetches_together,
             is_grouped=self.is_grouped,
         )
 

@@ -68,6 +68,7 @@ class Variant:
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
     splits: bool = True  # its tiles can be split along k
+    can_fetch_early: bool = False  # its blocks can share out a prefetch of a and b
     is_grouped: bool = False
     structured: str = ""  # which of a and b may be triangular or symmetric. With either, they may be partners
     is_gram: bool = False  # it takes only a times its own transpose, for the lower triangle of one tile
