@@ -21,6 +21,7 @@ static const double CHOICE_WEIGHT = 0.3, CHOICE_SOFTNESS = 0.05, INERTIA = 0.01;
 static const pxe_gemm_cost FIRMNESS = {
     .step = 15, .unpaired = 4, .a_across = 4, .b_across = 4, .memory = 30, .write = 10, .write_across = 5};
 
+static const double BOOST = 1980.0 / 1755; /* the highest clock of an H100, beside the one that figures count */
 static const double PEAK_MEMORY_RATE = 14.4, BOLDNESS_WEIGHT = 20;
 
 static const ptxelem_device H100 = {.capability = 90,
@@ -119,7 +120,7 @@ static double boldness(const pxe_gemm_cost *cost, const pxe_gemm_variant *v)
 {
     double step = cost->step * fmin(cost->a_across, 1) * fmin(cost->b_across, 1);
     double memory = fmin(cost->memory, cost->write * fmin(cost->write_across, 1));
-    return fmax(least_step(v) / step, 1) * fmax(rates.memory / memory / PEAK_MEMORY_RATE, 1);
+    return fmax(least_step(v) / BOOST / step, 1) * fmax(rates.memory / memory / PEAK_MEMORY_RATE, 1);
 }
 
 /* What the figures of a row cost, if they promise more than the hardware has. */
