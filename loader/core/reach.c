@@ -20,7 +20,7 @@ typedef struct {
 } recent_allocations;
 
 /* Each attribute costs time in every call, so `device` is found only if it is not NULL. */
-static ptxelem_status query(allocation *found, int *device, uintptr_t address)
+static inline ptxelem_status query(allocation *found, int *device, uintptr_t address)
 {
     /* clang-format off */
     static CUpointer_attribute attributes[] = {
@@ -48,12 +48,17 @@ static bool is_mapped(const allocation *known, uintptr_t address)
     return address - known->mapping_start < known->mapping_size;
 }
 
-static ptxelem_status look_up(const allocation **found, recent_allocations *recent, uintptr_t address)
+static bool holds(const allocation *known, uintptr_t address)
+{
+    return known->memory_type && address - known->start < known->size && is_mapped(known, address);
+}
+
+static inline ptxelem_status look_up(const allocation **found, recent_allocations *recent, uintptr_t address)
 {
     unsigned capacity = PXE_COUNT(recent->entries);
     for (unsigned i = 0; i < recent->added && i < capacity; i++) {
         *found = &recent->entries[i];
-        if (address - (*found)->start < (*found)->size && is_mapped(*found, address)) return PTXELEM_OK;
+        if (holds(*found, address)) return PTXELEM_OK;
     }
     allocation *entry = &recent->entries[recent->added++ % capacity];
     *found = entry;
@@ -88,11 +93,16 @@ static ptxelem_status reach_unknown(const ptxelem_device *device, ptxelem_stream
                       operand->name, data);
 }
 
-static ptxelem_status check_access(const ptxelem_device *device, const pxe_operand *operand, const allocation *found)
+static bool has_access(const pxe_operand *operand, const allocation *found)
 {
     unsigned needed =
         operand->written ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
-    if ((found->access & needed) == needed) return PTXELEM_OK;
+    return (found->access & needed) == needed;
+}
+
+static ptxelem_status check_access(const ptxelem_device *device, const pxe_operand *operand, const allocation *found)
+{
+    if (has_access(operand, found)) return PTXELEM_OK;
     int owner = PXE_ANY_DEVICE;
     PXE_TRY(pxe_device_of(&owner, operand->tensor->data));
     if (owner != PXE_ANY_DEVICE && owner != device->ordinal)
@@ -104,12 +114,9 @@ static ptxelem_status check_access(const ptxelem_device *device, const pxe_opera
                       operand->written ? "write" : "read");
 }
 
-static ptxelem_status reach(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand,
-                            recent_allocations *recent)
+static ptxelem_status reach_by_mappings(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand,
+                                        const allocation *found, recent_allocations *recent)
 {
-    if (!pxe_has_address(operand)) return PTXELEM_OK;
-    const allocation *found = NULL;
-    PXE_TRY(look_up(&found, recent, (uintptr_t)operand->tensor->data));
     if (!found->memory_type) return reach_unknown(device, stream, operand);
     PXE_TRY(pxe_check_bounds(operand, "allocation", found->start, found->size));
 
@@ -125,6 +132,16 @@ static ptxelem_status reach(const ptxelem_device *device, ptxelem_stream stream,
         if (found->mapping_start + found->mapping_size <= next) break; /* this kind of memory has no mappings */
     }
     return PTXELEM_OK;
+}
+
+static inline ptxelem_status reach(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand,
+                                   recent_allocations *recent)
+{
+    if (!pxe_has_address(operand)) return PTXELEM_OK;
+    const allocation *found = NULL;
+    PXE_TRY(look_up(&found, recent, (uintptr_t)operand->tensor->data));
+    if (holds(found, operand->low) && holds(found, operand->high - 1) && has_access(operand, found)) return PTXELEM_OK;
+    return reach_by_mappings(device, stream, operand, found, recent);
 }
 
 ptxelem_status pxe_reach(const pxe_scope *scope, ptxelem_stream stream, const pxe_operand *operand)

@@ -226,6 +226,11 @@ static ptxelem_status check_workspace(const pxe_scope *scope, const pxe_job *job
 static ptxelem_status execute(pass *p, const pxe_scope *scope, const pxe_job *job)
 {
     const ptxelem_options *options = job->options;
+    if (job->is_one_launch) {
+        p->sink = (pxe_sink){.device = &p->context->device, .options = options};
+        p->scratch_needed = 0;
+        return live_pass(p, job, 0);
+    }
     PXE_TRY(dry_pass(p, job, scratch_budget(options), NULL));
     if (p->scratch_needed == 0)
         return p->launch_count == 1 && p->first_function

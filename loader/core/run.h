@@ -54,6 +54,7 @@ typedef struct {
     const void *problem;
     ptxelem_dtype accumulator;
     bool order_dependent; /* the result's bits depend on the order in which blocks run */
+    bool is_one_launch;   /* and takes no scratch, which spares the dry pass */
 } pxe_job;
 
 ptxelem_status pxe_run(const pxe_job *job);

@@ -19,7 +19,7 @@ static ptxelem_status check_immediate(const pxe_operand *operand)
     return PTXELEM_OK;
 }
 
-static ptxelem_status check_address(pxe_operand *operand, pxe_span span)
+static inline ptxelem_status check_address(pxe_operand *operand, pxe_span span)
 {
     const ptxelem_tensor *x = operand->tensor;
     uintptr_t address = (uintptr_t)x->data, size = pxe_dtypes[x->dtype].size;
@@ -54,6 +54,26 @@ ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *op
     if (span.count == 0) return PTXELEM_OK;
     if (x->data || !options->plan_only) PXE_TRY(check_address(operand, span));
     return operand->written ? pxe_check_distinct_elements(operand) : PTXELEM_OK;
+}
+
+static bool is_laid_out_alike(const ptxelem_tensor *x, const ptxelem_tensor *model)
+{
+    if (!x || x->kind != PTXELEM_MEMORY || x->dtype != model->dtype || x->rank != model->rank) return false;
+    for (int axis = 0; axis < x->rank; axis++)
+        if (x->shape[axis] != model->shape[axis] || x->strides[axis] != model->strides[axis]) return false;
+    return true;
+}
+
+ptxelem_status pxe_check_operand_beside(pxe_operand *operand, const pxe_operand *output, const ptxelem_options *options)
+{
+    if (!pxe_has_address(output) || !is_laid_out_alike(operand->tensor, output->tensor) || !operand->tensor->data)
+        return pxe_check_operand(operand, options);
+    uintptr_t start = (uintptr_t)output->tensor->data;
+    operand->count = output->count;
+    operand->is_packed = output->is_packed;
+    operand->is_like_output = true;
+    return check_address(operand,
+                         (pxe_span){output->count, (int64_t)(output->low - start), (int64_t)(output->high - start)});
 }
 
 ptxelem_status pxe_check_in_memory(pxe_operand *operand, const ptxelem_options *options)

@@ -13,6 +13,7 @@ typedef struct {
     /* Filled in by pxe_check_operand. */
     int64_t count;       /* elements; an immediate has one */
     bool is_packed;      /* it spans just as many elements, upwards from element 0 */
+    bool is_like_output; /* pxe_check_operand_beside found it so */
     uintptr_t low, high; /* the bytes spanned; equal if it is empty, an immediate, or planned without an address */
 } pxe_operand;
 
@@ -20,6 +21,10 @@ static inline bool pxe_has_address(const pxe_operand *operand) { return operand-
 
 /* The operand is one valid view, or if it is only read, an immediate. An output does not overlap itself. */
 ptxelem_status pxe_check_operand(pxe_operand *operand, const ptxelem_options *options);
+
+/* pxe_check_operand, in less time if the operand has the type, shape and strides of `output`, which is checked. */
+ptxelem_status pxe_check_operand_beside(pxe_operand *operand, const pxe_operand *output,
+                                        const ptxelem_options *options);
 
 /* pxe_check_operand, for one that cannot be an immediate. */
 ptxelem_status pxe_check_in_memory(pxe_operand *operand, const ptxelem_options *options);

@@ -92,8 +92,17 @@ static verdict collides_on(const sums *axes, int highest, int64_t reach_below, i
     return found;
 }
 
+static bool is_row_major(const ptxelem_tensor *x)
+{
+    int64_t run = 1;
+    for (int axis = x->rank - 1; axis >= 0; run *= x->shape[axis--])
+        if (x->strides[axis] != run) return false;
+    return true;
+}
+
 ptxelem_status pxe_check_distinct_elements(const pxe_operand *output)
 {
+    if (is_row_major(output->tensor)) return PTXELEM_OK;
     sums axes;
     axes.count = 0;
     add_axes(&axes, output->tensor);
@@ -112,11 +121,9 @@ ptxelem_status pxe_check_distinct_elements(const pxe_operand *output)
     return PTXELEM_OK;
 }
 
-static bool spans_meet(const pxe_operand *a, const pxe_operand *b) { return a->low < b->high && b->low < a->high; }
-
 ptxelem_status pxe_check_apart(const pxe_operand *output, const pxe_operand *other)
 {
-    if (!spans_meet(output, other)) return PTXELEM_OK;
+    if (!pxe_spans_meet(output, other)) return PTXELEM_OK;
 
     /* Walk up from the output's first byte and down from the other's last, until only the two elements are left. */
     sums s = {.steps_left = SEARCH_STEPS};
@@ -148,7 +155,7 @@ static bool is_same_view(const ptxelem_tensor *y, const ptxelem_tensor *x)
 
 ptxelem_status pxe_check_apart_or_same(const pxe_operand *output, const pxe_operand *other)
 {
-    if (!spans_meet(output, other) || (!other->written && is_same_view(output->tensor, other->tensor)))
+    if (!pxe_spans_meet(output, other) || (!other->written && is_same_view(output->tensor, other->tensor)))
         return PTXELEM_OK;
     return pxe_check_apart(output, other);
 }
@@ -158,7 +165,7 @@ ptxelem_status pxe_check_outputs_apart(const pxe_operand *operands, int count, u
     for (int y = 0; y < count; y++) {
         if (!operands[y].tensor || !operands[y].written) continue;
         for (int k = 0; k < count; k++) {
-            if (k == y || !operands[k].tensor || !spans_meet(&operands[y], &operands[k])) continue;
+            if (k == y || !operands[k].tensor || !pxe_spans_meet(&operands[y], &operands[k])) continue;
             bool may_be_same = (outputs >> y & 1) && (inputs >> k & 1);
             PXE_TRY((may_be_same ? pxe_check_apart_or_same : pxe_check_apart)(&operands[y], &operands[k]));
         }

@@ -5,6 +5,11 @@
 
 #include "tensor/check.h"
 
+static inline bool pxe_spans_meet(const pxe_operand *a, const pxe_operand *b)
+{
+    return a->low < b->high && b->low < a->high;
+}
+
 /* No two indices of the operand name the same element. */
 ptxelem_status pxe_check_distinct_elements(const pxe_operand *output);
 
