@@ -16,7 +16,8 @@ _VERSIONS = {
 
 # Instructions that need a later version than some target does.
 _INSTRUCTION_VERSIONS = {
-    "cvt.f32.bf16": 71, ".xorsign": 72, "cp.async.bulk": 80, "wgmma.": 80, "arrive.relaxed": 80, ".u16x2": 80,
+    "cvt.f32.bf16": 71, ".xorsign": 72, ".L2::256B": 74, "cp.async.bulk": 80, "wgmma.": 80, "arrive.relaxed": 80,
+    ".u16x2": 80,
 }  # fmt: skip
 _FP8_CONVERSIONS = (".e4m3x2", ".e5m2x2")  # from 7.8 on sm_90, but from 8.1 on sm_89
 

@@ -11,7 +11,8 @@ static ptxelem_status check_operands(pxe_map_problem *problem, const ptxelem_opt
         pxe_operand *operand = &problem->operands[k];
         *operand = (pxe_operand){operand->tensor, argument->name, .written = argument->role == PXE_MAP_OUTPUT};
         if (!operand->tensor && argument->optional) continue;
-        PXE_TRY(pxe_check_operand(operand, options));
+        PXE_TRY(problem->leader < 0 ? pxe_check_operand(operand, options)
+                                    : pxe_check_operand_beside(operand, &problem->operands[problem->leader], options));
         PXE_TRY(pxe_check_full(operand));
         if (problem->leader < 0 && operand->written) problem->leader = k;
     }
@@ -20,7 +21,7 @@ static ptxelem_status check_operands(pxe_map_problem *problem, const ptxelem_opt
 }
 
 /* The operand that decides a key's type: the first output or tensor, else one element, else an immediate. */
-static const pxe_operand *deciding_operand(const pxe_map_problem *problem, pxe_map_key key)
+static inline const pxe_operand *deciding_operand(const pxe_map_problem *problem, pxe_map_key key)
 {
     const pxe_operand *best = NULL;
     for (int k = 0; k < problem->op->argument_count; k++) {
@@ -56,7 +57,8 @@ static int32_t source_type(const ptxelem_tensor *x, int32_t main_type)
 static ptxelem_status find_row(pxe_map_problem *problem)
 {
     const pxe_map_op *op = problem->op;
-    const pxe_operand *t = deciding_operand(problem, PXE_MAP_KEY_T), *u = deciding_operand(problem, PXE_MAP_KEY_U);
+    const pxe_operand *t = deciding_operand(problem, PXE_MAP_KEY_T);
+    const pxe_operand *u = op->rows->keys[PXE_MAP_KEY_U] ? deciding_operand(problem, PXE_MAP_KEY_U) : NULL;
     int32_t second_type = u ? source_type(u->tensor, t->tensor->dtype) : PTXELEM_NO_DTYPE;
     bool has_main_type = false;
     for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
@@ -85,7 +87,7 @@ static bool is_one_element(const pxe_operand *operand)
 }
 
 /* Checks one operand's type and shape, and says where the kernel finds it. */
-static ptxelem_status describe(const pxe_map_problem *problem, int k)
+static inline ptxelem_status describe(const pxe_map_problem *problem, int k)
 {
     const pxe_operand *operand = &problem->operands[k];
     const ptxelem_tensor *x = operand->tensor;
@@ -105,15 +107,15 @@ static ptxelem_status describe(const pxe_map_problem *problem, int k)
     }
     if (x->kind == PTXELEM_IMMEDIATE) return describe_immediate(source, x, row->immediate_types[k], operand->name);
 
-    if (problem->op->arguments[k].role != PXE_MAP_SCALAR)
-        PXE_TRY(pxe_check_shape(operand, &problem->operands[problem->leader]));
-    else
+    if (problem->op->arguments[k].role == PXE_MAP_SCALAR)
         PXE_TRY(pxe_check_one_element(operand));
+    else if (k != problem->leader && !operand->is_like_output)
+        PXE_TRY(pxe_check_shape(operand, &problem->operands[problem->leader]));
 
     *source = (pxe_map_source){.value = (uintptr_t)x->data, .mode = PXE_MAP_TENSOR};
     if (!operand->written && is_one_element(operand))
         source->mode = x->dtype == row->other_types[k] ? PXE_MAP_OTHER : PXE_MAP_ELEMENT;
-    if (source->mode != PXE_MAP_OTHER) PXE_TRY(pxe_check_dtype(operand, row->types[k]));
+    if (source->mode != PXE_MAP_OTHER && x->dtype != row->types[k]) PXE_TRY(pxe_check_dtype(operand, row->types[k]));
     if (x->conjugate && pxe_dtypes[x->dtype].class == PXE_COMPLEX) source->mode |= PXE_MAP_CONJUGATE;
     return PTXELEM_OK;
 }
@@ -130,7 +132,8 @@ ptxelem_status pxe_map_describe(const pxe_map_problem *problem)
     PXE_TRY(describe_all(problem));
     for (int output = 0; output < count && problem->operands[output].written; output++)
         for (int k = output + 1; k < count; k++)
-            PXE_TRY(pxe_check_apart_or_same(&problem->operands[output], &problem->operands[k]));
+            if (pxe_spans_meet(&problem->operands[output], &problem->operands[k]))
+                PXE_TRY(pxe_check_apart_or_same(&problem->operands[output], &problem->operands[k]));
     return PTXELEM_OK;
 }
 

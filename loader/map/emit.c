@@ -3,15 +3,24 @@
 #include <string.h>
 
 #include "core/alignments.h"
+#include "map/dense.h"
 #include "map/passes.h"
 #include "map/tiles.h"
 
 enum {
     SHORTEST_LINE = 2,    /* vectors. An output's rows of at least this are lines, even if they have ragged ends. */
-    SMALL_PER_SM = 768,   /* elements, up to which a thread takes one: the launch is then over before vectors pay */
-    FEW_PER_SM = 5120,    /* up to which it takes a few, rather than have some threads work through ragged edges */
     SPARSE_BYTES = 16,    /* between an output's elements, from which one is traffic enough for a thread */
-    SPARSE_PER_SM = 8192, /* such elements, from which a thread's several streams cost more than its fixed work */
+    CLOSE_BYTES = 4,      /* between an input's elements, up to which a vector can gather them */
+    COLD_BYTES = 2 << 20, /* of an input, from which it is likely to come from memory */
+};
+
+/* Elements for each SM, up to which threads take single ones. A small launch is over before vectors pay. */
+enum {
+    FLAT_ONES = 768,
+    FLAT_ONES_PER_LANE = 192, /* if that is less */
+    STRIDED_ONES = 256,
+    SPARSE_FEW = 2048, /* a few at a time, unless an output is twice as sparse as that */
+    RAGGED_FEW = 5120, /* a few at a time, where vectors would have ragged edges */
 };
 
 typedef struct {
@@ -24,83 +33,77 @@ static ptxelem_status emit_threads(pxe_sink *sink, const pxe_kernel *kernel, con
     return pxe_emit(sink, &(pxe_launch){kernel, arguments, .grid = {(uint32_t)pxe_ceil_div(threads, kernel->threads)}});
 }
 
+static bool is_small(const pxe_sink *sink, int64_t count, int64_t most_per_sm)
+{
+    int32_t strategy = sink->options->strategy;
+    if (strategy != PTXELEM_STRATEGY_AUTO) return strategy == PTXELEM_STRATEGY_THREAD;
+    return count <= most_per_sm * sink->device->multiprocessors;
+}
+
 static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, const pxe_map_source *sources,
                                 int64_t count)
 {
-    if (sink->options->plan_only) PXE_TRY(pxe_preload(sink, problem->row->strided));
+    /* At another alignment, several outputs may not agree. */
+    if (sink->options->plan_only && problem->operands[1].written) PXE_TRY(pxe_preload(sink, problem->row->strided));
+    int64_t lanes = problem->row->lanes, most = pxe_min(FLAT_ONES, FLAT_ONES_PER_LANE * lanes);
     pxe_map_flat arguments;
-    arguments.count = (uint32_t)count;
     for (int k = 0; k < problem->op->argument_count; k++) arguments.sources[k] = sources[k];
-    return emit_threads(sink, problem->row->flat, &arguments, pxe_ceil_div(count, problem->row->lanes));
+    arguments.shares = is_small(sink, count, most) ? (pxe_map_shares){.count = (uint32_t)count}
+                                                   : pxe_map_place_vectors(problem, sources, count);
+    return emit_threads(sink, problem->row->flat, &arguments, pxe_map_count_slots(&arguments.shares, (int)lanes));
 }
 
-/* Without vectors, neighbouring threads take neighbouring elements, so that a warp's access touches the fewest sectors.
- * A thread takes them as `singles`, or if that is 0 as the lanes of a vector. */
-static ptxelem_status emit_spaced(pxe_sink *sink, const pxe_map_problem *problem, pxe_map_strided *arguments,
-                                  int64_t singles)
+static ptxelem_status emit_singles(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
+                                   pxe_map_strided *arguments, int64_t singles)
 {
-    const pxe_kernel *kernel = problem->row->strided;
-    for (pxe_map_walk *walk = arguments->walks; walk < arguments->walks + problem->op->argument_count; walk++)
-        walk->wide_limit = walk->dense_vectors = walk->broadcasts = 0;
-    int64_t threads =
-        pxe_round_up(pxe_ceil_div(arguments->count, singles ? singles : problem->row->lanes), kernel->threads);
-    arguments->spacing = singles ? 0 : (uint32_t)threads;
-    arguments->lines =
-        (pxe_map_lines){.length = singles ? (uint32_t)pxe_min(threads, arguments->count) : arguments->count};
-    return emit_threads(sink, kernel, arguments, threads);
+    pxe_map_describe_elements(arguments, problem, piece);
+    arguments->singles = (uint32_t)pxe_min(singles, problem->row->lanes);
+    arguments->lines = (pxe_map_lines){0};
+    return emit_threads(sink, problem->row->strided, arguments, pxe_ceil_div(arguments->count, arguments->singles));
 }
 
-/* A vector of the leader would be stored to such an output in several passes over the same lines. */
-static bool has_sparse_follower(const pxe_map_problem *problem, const pxe_layout *piece)
+/* The single elements for each thread that operand k calls for, or 0 if vectors serve it. */
+static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
+                           const pxe_map_walk *walk, int k)
 {
-    for (int k = problem->leader + 1; k < piece->operand_count && problem->op->arguments[k].role == PXE_MAP_OUTPUT;
-         k++) {
-        int64_t step = llabs(piece->operands[k].strides[0]);
-        if (step > 1 && step * piece->operands[k].size >= 2 * (int64_t)SPARSE_BYTES) return true;
-    }
-    return false;
+    int lanes = problem->row->lanes;
+    int64_t count = pxe_layout_count(piece), row = pxe_min(walk->row, count);
+    int64_t step_bytes = llabs(walk->step) * piece->operands[k].size;
+    if (problem->operands[k].written && walk->step != 1)
+        return step_bytes >= (is_small(sink, count, SPARSE_FEW) ? 2 * SPARSE_BYTES : SPARSE_BYTES) ? 1 : PXE_MAP_FEW;
+    bool is_ragged = row % lanes || (walk->step && !pxe_map_lines_are_aligned(piece, k, &pxe_map_in_order, row, lanes));
+    if (k == problem->leader && is_ragged && row < count && row < (int64_t)SHORTEST_LINE * lanes) return PXE_MAP_FEW;
+    if (sink->options->strategy == PTXELEM_STRATEGY_BLOCK) return 0;
+
+    /* Where a vector has only a few lanes, as many single elements take no more threads. */
+    if (lanes < PXE_MAP_FEW || (walk->step != 1 && step_bytes > CLOSE_BYTES)) return PXE_MAP_FEW;
+    if (walk->step == 0 || (walk->step == 1 && !is_ragged)) return 0;
+    return lanes == PXE_MAP_FEW || is_small(sink, count, RAGGED_FEW) ? PXE_MAP_FEW : 0;
 }
 
 static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
-                                   pxe_map_strided *arguments, int64_t singles)
+                                   pxe_map_strided *arguments)
 {
-    static const pxe_axis_order in_order = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
     int lanes = problem->row->lanes;
-    for (int k = 0; k < piece->operand_count; k++)
-        if (pxe_map_is_tensor(&problem->sources[k])) pxe_map_describe_walk(arguments, piece, k, &in_order, lanes);
+    int64_t singles = 0;
+    for (int k = 0; k < piece->operand_count; k++) {
+        if (!pxe_map_is_tensor(&problem->sources[k])) continue;
+        pxe_map_describe_walk(arguments, piece, k, &pxe_map_in_order, lanes);
+        int64_t wanted = singles_for(sink, problem, piece, &arguments->walks[k], k);
+        if (!singles || wanted == 1) singles = wanted;
+        if (arguments->count * piece->operands[k].size >= COLD_BYTES && pxe_map_may_prefetch(problem, piece, k))
+            arguments->sources[k].mode |= PXE_MAP_PREFETCHED;
+    }
+    if (singles) return emit_singles(sink, problem, piece, arguments, singles);
 
     /* Threads follow the first output. If it was left out, it lends its walk to the one that leads in its place. */
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
-    bool is_sparse = output->step * piece->operands[problem->leader].size >= SPARSE_BYTES && output->step != 1 &&
-                     arguments->count >= (int64_t)SPARSE_PER_SM * sink->device->multiprocessors;
-    if (piece->rank == 1 && has_sparse_follower(problem, piece)) singles = 1;
-    if (singles || output->step != 1) return emit_spaced(sink, problem, arguments, is_sparse ? 1 : singles);
     int64_t length = pxe_min(output->row, arguments->count), head_mask = lanes - 1;
-    bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &in_order, length, lanes);
-    if (output->row < (uint32_t)(SHORTEST_LINE * lanes) && (has_heads || length % lanes))
-        return emit_spaced(sink, problem, arguments, 0);
-
+    bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &pxe_map_in_order, length, lanes);
     int64_t slots = pxe_ceil_div(length + (has_heads ? head_mask : 0), lanes);
-    arguments->spacing = 1;
+    arguments->singles = 0;
     arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};
     return emit_threads(sink, problem->row->strided, arguments, arguments->count / length * slots);
-}
-
-/* The vectors at the ends of the first output are not whole. */
-static bool is_ragged(const pxe_map_problem *problem, const pxe_layout *piece)
-{
-    const pxe_strides *y = &piece->operands[problem->leader];
-    return ((int64_t)(y->address / (uintptr_t)y->size) | pxe_layout_count(piece)) & (problem->row->lanes - 1);
-}
-
-/* The single elements for each thread of a small problem, and otherwise 0. */
-static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece)
-{
-    int64_t count = pxe_layout_count(piece), multiprocessors = sink->device->multiprocessors;
-    if (sink->options->strategy == PTXELEM_STRATEGY_BLOCK) return 0;
-    if (sink->options->strategy == PTXELEM_STRATEGY_THREAD || count <= SMALL_PER_SM * multiprocessors) return 1;
-    bool takes_few = problem->row->lanes >= PXE_MAP_FEW && count <= FEW_PER_SM * multiprocessors;
-    return takes_few && is_ragged(problem, piece) ? PXE_MAP_FEW : 0;
 }
 
 static ptxelem_status emit_placed(const pxe_layout *piece, void *context)
@@ -109,14 +112,15 @@ static ptxelem_status emit_placed(const pxe_layout *piece, void *context)
     const pxe_map_problem *problem = ((emitter *)context)->problem;
     pxe_map_strided arguments;
     pxe_map_place_sources(&arguments, problem, piece);
-    if (pxe_map_is_dense(piece, problem) && pxe_map_is_aligned(problem, arguments.sources))
+    if (pxe_map_is_dense(piece, problem) && pxe_map_outputs_agree(problem, arguments.sources))
         return emit_flat(sink, problem, arguments.sources, arguments.count);
 
     memset(arguments.walks, 0, (size_t)piece->operand_count * sizeof arguments.walks[0]);
+    if (is_small(sink, arguments.count, STRIDED_ONES)) return emit_singles(sink, problem, piece, &arguments, 1);
     pxe_tiling tiling;
-    int64_t singles = singles_for(sink, problem, piece);
-    if (singles == 1 || !pxe_map_find_tiling(&tiling, problem, piece))
-        return emit_strided(sink, problem, piece, &arguments, singles);
+    if (!pxe_map_find_tiling(&tiling, problem, piece)) return emit_strided(sink, problem, piece, &arguments);
+    if (sink->options->strategy == PTXELEM_STRATEGY_AUTO && !pxe_map_tiles_pay(sink, problem, piece, &tiling))
+        return emit_singles(sink, problem, piece, &arguments, PXE_MAP_FEW);
     pxe_launch launch = pxe_map_tiled_launch(sink, problem, piece, &tiling, &arguments);
     return pxe_emit(sink, &launch);
 }
@@ -132,11 +136,18 @@ static ptxelem_status emit_pass(const pxe_map_problem *pass, const pxe_layout *l
     return pxe_layout_split(layout, emit_piece, &(emitter){sink, pass});
 }
 
+bool pxe_map_is_one_launch(const pxe_map_problem *problem)
+{
+    uint64_t sizes = (uint64_t)problem->operands[problem->leader].count;
+    for (int k = 0; k < problem->op->argument_count; k++) sizes |= problem->operands[k].high - problem->operands[k].low;
+    return sizes < PXE_INDEX_LIMIT && !problem->operands[1].written;
+}
+
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context)
 {
     const pxe_map_problem *problem = context;
     int64_t count = problem->operands[problem->leader].count;
-    if (count <= PXE_INDEX_LIMIT && pxe_map_is_one_run(problem) && pxe_map_is_aligned(problem, problem->sources))
+    if (count <= PXE_INDEX_LIMIT && pxe_map_is_one_run(problem) && pxe_map_outputs_agree(problem, problem->sources))
         return emit_flat(sink, problem, problem->sources, count);
     return pxe_map_visit_passes(sink, problem, emit_pass, sink);
 }

@@ -24,6 +24,7 @@ ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const 
         .body = has_effect && operands[problem.leader].count ? pxe_map_emit : NULL,
         .problem = &problem,
         .accumulator = problem.row->accumulator,
+        .is_one_launch = pxe_map_is_one_launch(&problem),
     });
 }
 

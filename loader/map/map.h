@@ -67,6 +67,9 @@ ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
 /* The body of a pxe_map_problem that is not empty. */
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context);
 
+/* True only if that body makes one launch. */
+bool pxe_map_is_one_launch(const pxe_map_problem *problem);
+
 /* The launches of an operation with one output, which is not empty, and one input, as a step of another. */
 ptxelem_status pxe_map_emit_step(pxe_sink *sink, const pxe_map_op *op, const ptxelem_tensor *y,
                                  const ptxelem_tensor *x);

@@ -1,6 +1,6 @@
 #include "map/passes.h"
 
-#include "map/tiles.h"
+#include "map/tiling.h"
 
 enum {
     FEWEST_PER_SM = 1024, /* elements, under which scattered stores cost less than a launch */

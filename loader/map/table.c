@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "map/walk.h"
+#include "map/dense.h"
 
 /* How far down the list to look for items that can share a launch. */
 enum { SEARCHED_ITEMS = 8 * PXE_MAP_MAX_LIST_ITEMS };

@@ -1,22 +1,8 @@
-/* Tiles, for inputs whose fastest axes are not the output's. */
+/* Shaping the launch of a tiled kernel. */
 #ifndef PXE_MAP_TILES_H
 #define PXE_MAP_TILES_H
 
-#include "map/walk.h"
-
-/* The axes in three groups: x is the output's fastest, y is an input's fastest among the others, z is the rest. */
-typedef struct {
-    pxe_axis_order direct; /* x, y, z */
-    pxe_axis_order staged; /* y, x, z */
-    int64_t extent_x, extent_y;
-    uint32_t staged_operands; /* a bit for each input that is read along y through shared memory */
-} pxe_tiling;
-
-/* How many leading axes operand k shares with the leader before it turns away, or -1 if it has a good run by then. */
-int pxe_map_shared_axes_before_turn(const pxe_layout *layout, int k, int64_t good_run_bytes);
-
-/* False if the strided kernel serves the layout as well. */
-bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout);
+#include "map/tiling.h"
 
 /* `arguments` comes with its count and sources. */
 pxe_launch pxe_map_tiled_launch(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "tensor/dtype.h"
-
 _Static_assert((int)PXE_MAP_MAX_OPERANDS <= (int)PXE_MAX_OPERANDS, "a layout holds all operands of a map");
+
+const pxe_axis_order pxe_map_in_order = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
 
 void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem)
 {
@@ -12,36 +12,6 @@ void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem)
     for (int k = 0; k < problem->op->argument_count; k++)
         pxe_layout_add(layout, pxe_map_is_tensor(&problem->sources[k]) ? problem->operands[k].tensor : NULL);
     pxe_layout_simplify(layout, problem->leader);
-}
-
-bool pxe_map_is_one_run(const pxe_map_problem *problem)
-{
-    const pxe_operand *leader = &problem->operands[problem->leader];
-    const ptxelem_tensor *y = leader->tensor;
-    for (int k = problem->leader + 1; k < problem->op->argument_count; k++) {
-        if (!pxe_map_is_tensor(&problem->sources[k])) continue;
-        const ptxelem_tensor *x = problem->operands[k].tensor;
-        if (problem->operands[k].count != leader->count) return false;
-        for (int axis = 0; axis < x->rank; axis++)
-            if (x->shape[axis] != 1 && x->strides[axis] != y->strides[axis + y->rank - x->rank]) return false;
-    }
-    return leader->is_packed;
-}
-
-bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem)
-{
-    for (int k = 0; k < layout->operand_count; k++)
-        if (pxe_map_is_tensor(&problem->sources[k]) && !pxe_layout_is_dense(layout, k)) return false;
-    return true;
-}
-
-bool pxe_map_is_aligned(const pxe_map_problem *problem, const pxe_map_source *sources)
-{
-    uint64_t misalignment = 0;
-    for (int k = 0; k < problem->op->argument_count; k++)
-        if (pxe_map_is_tensor(&sources[k]))
-            misalignment |= sources[k].value & (problem->row->lanes * pxe_dtypes[problem->row->types[k]].size - 1U);
-    return misalignment == 0;
 }
 
 void pxe_map_place_sources(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *piece)
@@ -78,6 +48,16 @@ static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const i
     walk->term_count = terms;
 }
 
+void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *layout)
+{
+    for (int k = 0; k < layout->operand_count; k++) {
+        if (!pxe_map_is_tensor(&problem->sources[k])) continue;
+        describe_terms(&arguments->walks[k], layout, layout->operands[k].strides, &pxe_map_in_order);
+        arguments->walks[k].origin = 0;
+        arguments->sources[k].value = layout->operands[k].address;
+    }
+}
+
 /* Two inputs are often broadcast alike, a scale and a bias for example, and then the kernel finds their offsets once.
  */
 static void describe_broadcast(pxe_map_strided *arguments, int k, const pxe_strides *operand, int64_t highest)
@@ -110,6 +90,14 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
     walk->dense_vectors = is_dense ? (uint32_t)pxe_max(in_whole_vectors, 0) >> __builtin_ctz((unsigned)lanes) : 0;
     if (walk->step == 0 && walk->row >= (uint32_t)lanes && lanes > 1)
         describe_broadcast(arguments, k, operand, highest);
+}
+
+/* A broadcast input is mostly in the cache, and many blocks that ask for one line at once wait for each other. */
+bool pxe_map_may_prefetch(const pxe_map_problem *problem, const pxe_layout *layout, int k)
+{
+    for (int axis = 0; axis < layout->rank; axis++)
+        if (layout->extents[axis] > 1 && layout->operands[k].strides[axis] == 0) return false;
+    return pxe_map_is_tensor(&problem->sources[k]) && !problem->operands[k].written;
 }
 
 bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)

@@ -10,24 +10,23 @@ typedef struct {
     int axes[PTXELEM_MAX_RANK];
 } pxe_axis_order;
 
+extern const pxe_axis_order pxe_map_in_order;
+
+/* Describes every tensor to threads that take single elements. */
+void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *layout);
+
 /* Describes operand k, and sets the source's address to the aligned one that the offsets count from. */
 void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
                            int lanes);
+
+/* Whether operand k is an input that is not broadcast. */
+bool pxe_map_may_prefetch(const pxe_map_problem *problem, const pxe_layout *layout, int k);
 
 /* Whether every line of `length` indices starts on a vector boundary of the operand. */
 bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes);
 
 /* The simplified layout of a problem, with an operand for each argument. */
 void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem);
-
-/* Whether every tensor is dense, in the same order. */
-bool pxe_map_is_dense(const pxe_layout *layout, const pxe_map_problem *problem);
-
-/* The same, for the common case that can be told without a layout: no stride is negative. */
-bool pxe_map_is_one_run(const pxe_map_problem *problem);
-
-/* Whether every tensor starts on a vector boundary. */
-bool pxe_map_is_aligned(const pxe_map_problem *problem, const pxe_map_source *sources);
 
 /* Sets the count and the sources for one piece of the problem's layout. */
 void pxe_map_place_sources(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *piece);

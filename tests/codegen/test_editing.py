@@ -80,7 +80,7 @@ class Editing(CheckoutTest):
         self.assertIn(TWO, self.file.read_text())
 
     def test_an_edit_may_not_change_how_the_kernel_is_called(self):
-        for old, new in ((".reqntid ", ".reqntid 1"), (".u32 count", ".u64 count"), (".entry fma", ".entry mine")):
+        for old, new in ((".reqntid ", ".reqntid 1"), ("shares[16]", "shares[20]"), (".entry fma", ".entry mine")):
             self.file.write_bytes(self.original)
             replace_in(self.file, old, new)
             self.fails(self.generate(), "fma_f32_flat.ptx: the entry's name, parameters or .reqntid differ")

@@ -124,7 +124,7 @@ static const struct {
 } edits[] = {
     {".entry fma_f32_flat(", "/* (\xcf\x80\n */ .entry  fma_f32_flat ( // \xcf\x80)", NULL},
     {"fma.rn.f32", "fmma.rn.f32", "/sm_90a/map/fma_f32_flat.ptx did not load"},
-    {".u32 count", ".u64 count", "the entry's name or parameters differ"},
+    {"shares[16]", "shares[20]", "the entry's name or parameters differ"},
     {".entry", "// .entry", "the entry's name or parameters differ"},
     {"griddepcontrol.wait", "// griddepcontrol.wait", "it has no griddepcontrol.wait"},
 };
@@ -133,10 +133,13 @@ static void write_edited(const char *path, const char *old, const char *new)
 {
     char *text = NULL;
     OK(pxe_embedded_text(&text, &pxe_kernel_fma_f32_flat, pxe_kernel_fma_f32_flat.images));
-    const char *at = strstr(text, old);
     FILE *file = fopen(path, "w");
-    REQUIRE(at && file, "could not replace %s", old);
-    fprintf(file, "\xef\xbb\xbf%.*s%s%s", (int)(at - text), text, new, at + strlen(old));
+    REQUIRE(strstr(text, old) && file, "could not replace %s", old);
+    fputs("\xef\xbb\xbf", file);
+    const char *rest = text;
+    for (const char *at; (at = strstr(rest, old)); rest = at + strlen(old))
+        fprintf(file, "%.*s%s", (int)(at - rest), rest, new);
+    fputs(rest, file);
     fclose(file);
     free(text);
 }

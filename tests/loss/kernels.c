@@ -20,6 +20,10 @@ static void run_every_variant(trial t)
         trial u = t;
         u.places[LOSS].wide = u.places[INCOMING].wide = wide;
         run_on(&u, widens ? "to_f32_tiled" : "flat");
+        trial skewed = u; /* long enough for vectors, with clusters or without */
+        skewed.shape[0] *= 3;
+        skewed.places[X].offset = 1;
+        if (t.reduction == PTXELEM_LOSS_SUM) run_on(&skewed, "flat");
         u.places[INCOMING].form = u.places[WEIGHT].form = u.places[POS_WEIGHT].form = DENSE;
         u.places[SECOND].form = TRANSPOSED;
         run_on(&u, "tiled");

@@ -21,7 +21,8 @@ TEST_LOOP(sizes_around_a_vector_a_block_and_a_cluster, 6)
             t.portable = _i % 2;
             t.places[GRADIENT].form = extra ? DENSE : ABSENT;
             ptxelem_plan plan = run_trial(&t);
-            if (vectors[n] <= 512) ck_assert(plan.launch_count == 1 && plan.preferred_workspace == 0);
+            if (t.shape[0] <= 1024 * lanes_of(dtype))
+                ck_assert(plan.launch_count == 1 && plan.preferred_workspace == 0);
         }
     }
 }
@@ -39,7 +40,7 @@ TEST_LOOP(every_misalignment_of_every_operand, 8)
     for (int place = GRADIENT; place <= SECOND; place++) {
         trial t = summed(MSE, PTXELEM_F16, 1, (int64_t[]){1001});
         t.places[place].offset = _i;
-        run_trial(&t);
+        ck_assert_str_eq(run_trial(&t).launches[0].kernel, "distance_loss_f16_flat");
         t.places[GRADIENT].form = ABSENT;
         run_trial(&t);
     }

@@ -1,5 +1,6 @@
 /* Every kernel of every operation, on both targets, with one small case each. */
 #include "map/problem.h"
+#include "tensor/layout.h"
 
 const struct test_suite test_suite = {.name = "map", .family = "map"};
 
@@ -9,6 +10,12 @@ static void misalign(problem *p)
         p->operands[k].offset = test_between(0, p->row->lanes);
         p->operands[k].conjugate = test_between(0, 1);
     }
+}
+
+static void vary_last(problem *p)
+{
+    int last = p->op->argument_count - 1;
+    if (p->op->arguments[last].role != PXE_MAP_OUTPUT) vary_form(p, last);
 }
 
 static int last_input(const problem *p)
@@ -25,16 +32,30 @@ static void check_row(const pxe_map_op *op, const pxe_map_row *row, bool portabl
     flat.variant = "flat";
     flat.portable = portable;
     check_problem(&flat);
+    misalign(&flat);
+    for (int y = 1; y < op->argument_count && op->arguments[y].role == PXE_MAP_OUTPUT; y++)
+        flat.operands[y].offset = flat.operands[0].offset;
+    vary_last(&flat);
+    check_problem(&flat);
 
     problem strided = plain_problem(op, row, 2, (int64_t[]){3, 5 * lanes + 1});
     strided.variant = "strided";
     strided.portable = portable;
     strided.operands[0].strides[0] += 2;
     misalign(&strided);
-    if (op->arguments[op->argument_count - 1].role != PXE_MAP_OUTPUT) vary_form(&strided, op->argument_count - 1);
+    vary_last(&strided);
     check_problem(&strided);
     strided.strategy = PTXELEM_STRATEGY_THREAD;
     check_problem(&strided);
+
+    /* A thread that takes several single elements keeps the values that they share. */
+    problem few = plain_problem(op, row, 1, (int64_t[]){row->strided->threads * (pxe_min(lanes, PXE_MAP_FEW) - 1) + 9});
+    few.variant = "strided";
+    few.portable = portable;
+    few.operands[0].strides[0] = 2;
+    misalign(&few);
+    vary_last(&few);
+    check_problem(&few);
 
     if (row->tiled) {
         problem tiled = plain_problem(op, row, 2, (int64_t[]){43, 3 * lanes + 1});
@@ -62,22 +83,5 @@ TEST_LOOP(every_kernel, map_op_count)
     for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
         check_row(op, row, false);
         check_row(op, row, true);
-    }
-}
-
-/* A thread that takes several single elements keeps the values that they share. The size grows with the GPU, which
- * therefore tries only the first few operations. */
-TEST_LOOP(every_kernel_with_a_few_single_elements, test_on_gpu() ? 2 : map_op_count)
-{
-    ptxelem_device device;
-    OK(ptxelem_device_facts(&device, 0));
-    const pxe_map_op *op = map_ops[_i];
-    for (const pxe_map_row *row = op->rows; row < op->rows + op->row_count; row++) {
-        problem p = plain_problem(op, row, 1, (int64_t[]){device.multiprocessors * 768L + 1});
-        p.strategy = PTXELEM_STRATEGY_AUTO;
-        misalign(&p);
-        p.operands[0].offset = 1;
-        if (op->arguments[op->argument_count - 1].role != PXE_MAP_OUTPUT) vary_form(&p, op->argument_count - 1);
-        check_problem(&p);
     }
 }

@@ -1,4 +1,6 @@
 /* The boundaries of each template, for each element width, and random layouts for all operations. */
+#include <string.h>
+
 #include "map/problem.h"
 
 /* Between them: every element width at its widest vector, masks at every narrower one, and widening and narrowing. */
@@ -34,6 +36,10 @@ TEST_LOOP(every_misalignment_of_every_operand, COUNT(widths))
             problem items[] = {p, p};
             items[1].shape[0] = 3 * lanes;
             check_as_lists(items, COUNT(items));
+
+            /* An input ends with its allocation, so a vector that is loaded too near the end is a fault. */
+            p.variant = "flat";
+            for (p.shape[0] = 20 * lanes; p.shape[0] < 21 * lanes; p.shape[0] += 1 + lanes / 16) check_problem(&p);
         }
     }
 }
@@ -48,7 +54,7 @@ TEST(misaligned_f16_operands_of_1001_elements)
 }
 
 /* The last of them is past the end for some threads. */
-TEST_LOOP(small_problems_take_a_few_single_elements, 3)
+TEST_LOOP(small_problems_take_a_few_single_elements, COUNT(widths))
 {
     ptxelem_device device;
     OK(ptxelem_device_facts(&device, 0));
@@ -121,6 +127,35 @@ TEST_LOOP(a_sliced_input_beside_a_transposed_one, COUNT(widths))
     }
 }
 
+/* One is gathered, and the planes that share its cache lines do not fill the last layer of blocks. */
+TEST_LOOP(inputs_transposed_in_two_ways, COUNT(widths))
+{
+    for (int64_t planes = 3; planes < 70; planes += 64) {
+        problem p = where_problem(_i, 3, (int64_t[]){planes, planes > 3 ? 17 : 67, 9 * lanes_of(_i) + 8}, "tiled");
+        store_in_order(&p, 2, (int[]){0, 2, 1});
+        store_in_order(&p, 3, (int[]){1, 2, 0});
+        check_problem(&p);
+    }
+}
+
+static bool takes_tiles(ptxelem_dtype dtype, int64_t rows, int64_t columns)
+{
+    ptxelem_tensor y = ptxelem_dense(NULL, dtype, 2, (int64_t[]){rows, columns});
+    ptxelem_tensor x = ptxelem_matrix(NULL, dtype, rows, columns, rows, PTXELEM_COLUMN_MAJOR);
+    ptxelem_plan plan;
+    OK(ptxelem_add(&y, &x, &y, &(ptxelem_options){.plan_only = &plan}));
+    return strstr(plan.launches[0].kernel, "tiled");
+}
+
+TEST(tiles_are_for_transposes_whose_gather_would_touch_many_cache_lines)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    ck_assert(takes_tiles(PTXELEM_F32, 1 << 18, 256));
+    ck_assert(!takes_tiles(PTXELEM_F32, 1 << 24, 4));
+    ck_assert(!takes_tiles(PTXELEM_F32, device.multiprocessors * 8L, 256));
+}
+
 TEST_LOOP(permutations_of_small_and_odd_extents, COUNT(widths))
 {
     static const struct {
@@ -168,12 +203,12 @@ TEST(an_input_that_is_broadcast_along_long_rows_needs_no_tiles)
     check_problem(&p);
 }
 
-TEST(a_long_output_with_wide_gaps)
+/* The last is long enough for its inputs to be prefetched. */
+TEST_LOOP(an_output_with_gaps_takes_single_elements, 3)
 {
-    ptxelem_device device;
-    OK(ptxelem_device_facts(&device, 0));
-    problem p = named_problem("add", PTXELEM_F32, 1, (int64_t[]){device.multiprocessors * 8192L + 1});
-    p.operands[0].strides[0] = -4;
+    const int64_t counts[] = {4099, 4099, (1 << 19) + 1}, steps[] = {3, -9, 2};
+    problem p = named_problem("where_backward", PTXELEM_F32, 1, &counts[_i]);
+    p.operands[_i > 0].strides[0] = steps[_i];
     check_problem(&p);
 }
 

@@ -15,9 +15,9 @@ typedef struct {
 
 static const plant plants[] = {
     /* A wrong tail bound */
-    {false, "ld\\.param\\.u32 (%\\w+), \\[count\\];", "ld.param.u32 %1$s, [count]; add.u32 %1$s, %1$s, 1;",
+    {false, "ld\\.param\\.u32 (%\\w+), \\[shares\\];", "ld.param.u32 %1$s, [shares]; add.u32 %1$s, %1$s, 1;",
      "out of bounds"},
-    {false, "ld\\.param\\.u32 (%\\w+), \\[count\\];", "ld.param.u32 %1$s, [count]; sub.u32 %1$s, %1$s, 1;", NULL},
+    {false, "ld\\.param\\.u32 (%\\w+), \\[shares\\];", "ld.param.u32 %1$s, [shares]; sub.u32 %1$s, %1$s, 1;", NULL},
     /* A missing barrier, and a missing wait for the copies */
     {true, "bar\\.sync 0;", "", "race on shared memory"},
     {true, "cp\\.async\\.wait_all;", "", "has not landed"},
@@ -71,7 +71,8 @@ static int count_wrong(const ptxsim_control *sim, bool is_transposed)
         for (int64_t i = 0; i < y.count; i++) *(float *)test_at(&inputs[n], i) = (float)test_between(1, 100);
         test_upload(&inputs[n]);
     }
-    OK(ptxelem_fma(&y.view, &inputs[0].view, &inputs[1].view, &inputs[2].view, NULL));
+    OK(ptxelem_fma(&y.view, &inputs[0].view, &inputs[1].view, &inputs[2].view,
+                   &(ptxelem_options){.strategy = PTXELEM_STRATEGY_BLOCK}));
     if (*sim->fault()) return -1;
 
     test_download(&y);

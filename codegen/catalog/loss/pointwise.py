@@ -7,9 +7,9 @@ from dataclasses import replace
 from ...dtypes import FLOATS
 from ...kernel import Family, Kernel, Unit
 from ...signature import DIVISOR, F64, U32, U64, Field, Place, Record, Signature, arguments
-from ..map.arguments import STRIDED
+from ..map.arguments import SHARES, STRIDED
 from ..map.op import Cell, Op, Types
-from ..map.variants import THREADS, row_for, sources_of, tiled_parameters
+from ..map.variants import FLAT_REQUIRES, THREADS, row_for, sources_of, tiled_parameters
 from .pointwise_rows import GROUPS, Group
 from .total import DESTINATION
 
@@ -47,7 +47,8 @@ ARGUMENTS = Record(
         Field("map", STRIDED),
         Field("formula", FORMULA, "what to compute"),
         Field("total", DESTINATION, "for the sum of each block or cluster; the address is 0 if none is wanted"),
-        Field("turns", U32, "vectors that a thread takes"),
+        Field("shares", SHARES, "how the elements are dealt out in slots"),
+        Field("turns", U32, "slots that a thread takes"),
         Field("cluster_blocks", U32, "or 0"),
         Field("fold", FOLD, "how threads are dealt out"),
     ),
@@ -87,10 +88,10 @@ def _kernel(group: Group, cell: Cell, variant: str, parameters: dict[str, Place]
 
 def _flat(group: Group, types: Types) -> Kernel:
     cell = _cell(_as_map(group, single_values=True), types)
-    parameters = sources_of(cell, _STRUCT["map"]) | {"count": _STRUCT["map"]["count"]}
-    parameters |= {name: _STRUCT[name] for name in ("turns", "cluster_blocks")}
-    launch = f"a block takes consecutive vectors of {cell.lanes} elements, one for each thread and turn"
-    requires = "every tensor is dense and aligned to its vector; count <= 2^30; at most one cluster"
+    parameters = sources_of(cell, _STRUCT["map"])
+    parameters |= {name: _STRUCT[name] for name in ("shares", "turns", "cluster_blocks")}
+    launch = f"a block takes consecutive slots, one for each thread and turn: vectors of {cell.lanes}, or elements"
+    requires = f"{FLAT_REQUIRES}; at most one cluster"
     return _kernel(group, cell, "flat", parameters, launch, requires)
 
 

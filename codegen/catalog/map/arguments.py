@@ -7,12 +7,12 @@ from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U32, U64, Array, Fie
 MAX_OPERANDS = 16
 MAX_TERMS = 15  # one for each axis after the first
 AHEAD_BYTES = 1024  # how far ahead a broadcast input is prefetched
-FEW = 4  # single elements that a thread of a small problem may take, if a vector has as many
+FEW = 4  # single elements that a thread may take, if a vector has as many
 MAX_LIST_ITEMS = 256  # in one launch
 
 
 class Mode(IntEnum):
-    """Where an operand is. The last two are flags."""
+    """Where an operand is. The last three are flags."""
 
     TENSOR = 0
     IMMEDIATE = 1  # for an output: it was left out
@@ -20,6 +20,7 @@ class Mode(IntEnum):
     OTHER = 3  # one value in memory, of the operand's other type
     CONJUGATE = 4
     STAGED = 8  # a tensor that the tiled kernel passes through shared memory
+    PREFETCHED = 16  # an input that the tiled kernel, or a thread of single elements, sends for before it waits
 
 
 SOURCE = Record(
@@ -56,7 +57,7 @@ WALK = Record(
 LINES = Record(
     "pxe_map_lines",
     (
-        Field("length", U32, "indices in a line: one row of the first output, all of it, or one for each thread"),
+        Field("length", U32, "indices in a line: one row of the first output, or all of it"),
         Field("slots", U32, "threads for a line, or for a tile's part of it"),
         Field("by_slots", DIVISOR),
         Field("head_mask", U32, "lanes - 1 if lines are contiguous, to align their vectors; otherwise 0"),
@@ -76,6 +77,9 @@ TILES = Record(
         Field("by_count_x", DIVISOR),
         Field("count_y", U32),
         Field("by_count_y", DIVISOR),
+        Field("planes", U32, "values of z"),
+        Field("depth", U32, "of those, how many neighbouring blocks take at one x and y"),
+        Field("by_depth", DIVISOR),
         Field("prefetched_vectors", U32, "as staged_vectors if those are loaded through registers, and otherwise 0"),
         Field("halo", U32, "values of x staged before the tile, for lines that start early"),
         Field("pad", U32, "vectors of shared memory left free after every `lanes` values of x"),
@@ -88,7 +92,17 @@ TILES = Record(
 _COUNT = Field("count", U32, "elements")
 _SOURCES = Field("sources", Array(SOURCE, MAX_OPERANDS), "where it is")
 
-FLAT = Record("pxe_map_flat", (_COUNT, _SOURCES))
+SHARES = Record(
+    "pxe_map_shares",
+    (
+        Field("count", U32, "elements"),
+        Field("head", U32, "elements before the first vector"),
+        Field("vectors", U32, "a slot each; from the next multiple of 32, a slot is one of the other elements"),
+        Field("is_misaligned", U32, "the vectors of some input are"),
+    ),
+)
+
+FLAT = Record("pxe_map_flat", (Field("shares", SHARES, "how they are dealt out in slots"), _SOURCES))
 
 STRIDED = Record(
     "pxe_map_strided",
@@ -97,7 +111,7 @@ STRIDED = Record(
         _SOURCES,
         Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
         Field("lines", LINES, "how threads are dealt out"),
-        Field("spacing", U32, "between a thread's indices: 1 for a vector, the grid's threads for none, 0 for a line"),
+        Field("singles", U32, "single elements for each thread, or 0 for a vector"),
         Field("tiles", TILES, "how blocks are dealt out"),
         Field("stages", Array(U32, MAX_OPERANDS), "where in shared memory it is staged"),
     ),

@@ -12,6 +12,7 @@ from .arguments import AHEAD_BYTES, FEW, FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_
 from .op import Cell, Op, Types
 
 THREADS = 256
+FLAT_REQUIRES = "dense tensors; vectors aligned in each output, and off the ends of a misaligned input; count <= 2^30"
 
 
 def _kernel(op: Op, cell: Cell, variant: str, parameters: dict[str, Place], launch: str, requires: str) -> Kernel:
@@ -42,15 +43,16 @@ def _walks(cell: Cell, struct: Place) -> dict[str, Place]:
 
 def _flat(op: Op, cell: Cell) -> Kernel:
     struct = arguments(FLAT)
-    launch = f"a thread takes {cell.lanes} elements; the thread after the last whole vector takes what is left"
-    requires = "every tensor is dense and aligned to its vector; count <= 2^30"
-    return _kernel(op, cell, "flat", sources_of(cell, struct) | {"count": struct["count"]}, launch, requires)
+    launch = f"a thread takes one slot: a vector of {cell.lanes} elements, or one element"
+    return _kernel(op, cell, "flat", sources_of(cell, struct) | {"shares": struct["shares"]}, launch, FLAT_REQUIRES)
 
 
 def _strided(op: Op, cell: Cell) -> Kernel:
     struct = arguments(STRIDED)
-    parameters = sources_of(cell, struct) | _walks(cell, struct) | {"spacing": struct["spacing"]}
-    launch = f"a thread takes up to {cell.lanes} elements of one line, `spacing` apart"
+    parameters = sources_of(cell, struct) | _walks(cell, struct) | {"singles": struct["singles"]}
+    launch = (
+        f"a thread takes up to {cell.lanes} neighbouring elements of one line, or `singles` elements {THREADS} apart"
+    )
     return _kernel(op, cell, "strided", parameters, launch, "count and every operand's span <= 2^30 elements")
 
 
