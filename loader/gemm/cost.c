@@ -5,17 +5,17 @@
 #include "gemm/deal.h"
 
 /* For triangles, which `make gemm-costs` does not measure. */
-static const double DIAGONAL_COPY = 0.18;      /* for each element that is copied with regard to the diagonal */
-static const double MIRRORED_COPY = 0.4;       /* for each that is copied against the grain of a panel of f32 */
-static const double WIDE_MIRRORED_COPY = 0.24; /* and of f64 */
+static const double DIAGONAL_COPY = 0.13;      /* for each element that is copied with regard to the diagonal */
+static const double MIRRORED_COPY = 1;         /* for each that is copied against the grain of a panel of f32 */
+static const double WIDE_MIRRORED_COPY = 0.57; /* and of f64 */
 static const double SECOND_READ = 0.058;       /* the share of a symmetric operand that L2 does not keep */
-static const double LAST_SPLIT = 1.6;          /* the splits that the busiest multiprocessor has over the mean */
-static const double LAST_TILE = 0.24;          /* the same, in the shortest whole tiles */
-static const double CROWDING = 0.99;  /* the share of the longest item that each takes where several start together */
-static const double SPLIT_ITEM = 330; /* for each item of a split triangle, even an empty one */
-static const double UNEVEN_END = 410; /* the time that memory is idle while the last items end */
-static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
-static const double EXPANSION_COPY = 0.52;  /* for each element */
+static const double LAST_SPLIT = 0.85;         /* the splits that the busiest multiprocessor has over the mean */
+static const double LAST_TILE = 0.26;          /* the same, in the shortest whole tiles */
+static const double CROWDING = 0.84;  /* the share of the longest item that each takes where several start together */
+static const double SPLIT_ITEM = 440; /* for each item of a split triangle, even an empty one */
+static const double UNEVEN_END = 350; /* the time that memory is idle while the last items end */
+static const double EXPANSION_LAUNCH = 1.4; /* beside that of a copy */
+static const double EXPANSION_COPY = 0.65;  /* for each element */
 
 static const double L2_BYTES = 4 << 20; /* a problem that is smaller is taken to be in L2 */
 static const double SECTOR_BYTES = 32;
