@@ -17,6 +17,10 @@ static const double UNEVEN_END = 350; /* the time that memory is idle while the 
 static const double EXPANSION_LAUNCH = 1.4; /* beside that of a copy */
 static const double EXPANSION_COPY = 0.65;  /* for each element */
 
+/* Its samples are also too short to reach the power limit, at which reads from L2 slow the clock. */
+static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
+static const double WARMING = 2.5e5; /* a product of this length pays half of that */
+
 static const double L2_BYTES = 4 << 20; /* a problem that is smaller is taken to be in L2 */
 static const double SECTOR_BYTES = 32;
 
@@ -160,6 +164,15 @@ static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *
            (1 + cuts * model->rates->cut / (run + model->rates->cut));
 }
 
+static double bytes_from_l2(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    double m = (double)shape->a.rows, n = (double)shape->b.rows;
+    double lines = m / ceil(m / (v->tile_m << c->m_bits)) + n / ceil(n / (v->tile_n << c->n_bits));
+    double terms = passes_of(shape) * (double)shape->k * share_of_terms(shape, c) / (v->is_gram ? 2 : 1);
+    return (double)(c->whole + c->tail) * lines * terms * pxe_dtypes[v->a_type].size;
+}
+
 /* The time that DRAM and L2 need. They are only as busy as the multiprocessors that have work can keep them. */
 static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
@@ -173,10 +186,7 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits)) / v->teams);
     double rate = fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks);
     double start = cost->memory_start * (c->fetches_early ? rates->early : 1);
-
-    double lines = m / ceil(m / (v->tile_m << c->m_bits)) + n / ceil(n / (v->tile_n << c->n_bits));
-    double terms = passes_of(shape) * (double)shape->k * share_of_terms(shape, c) / (v->is_gram ? 2 : 1);
-    double from_l2 = (double)(c->whole + c->tail) * lines * terms * pxe_dtypes[v->a_type].size;
+    double from_l2 = bytes_from_l2(shape, c);
     return longer_of(model, read + written < L2_BYTES ? 0 : start + (loaded + stored) / rate,
                      rates->l2_start + (from_l2 + stored * rates->l2_write) / (rates->l2 * model->multiprocessors));
 }
@@ -210,6 +220,10 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
             rounds_of(model, c, pace_of(model, shape, c, true), parts, passes_of(shape) * (double)c->chunk / v->tile_k);
     double clocks = longer_of(model, compute, traffic_of(model, shape, c));
 
+    if (v->loop != PXE_GEMM_HOPPER) {
+        double reread = fmax(bytes_from_l2(shape, c) - bytes_read(shape, v), 0) / model->multiprocessors;
+        clocks += REREAD * reread * clocks * clocks / (clocks * clocks + WARMING * WARMING);
+    }
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
     if (share < 1) clocks += UNEVEN_END;
     if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
