@@ -124,13 +124,22 @@ static bool is_worth_fetching_early(const pxe_gemm_shape *shape, const pxe_gemm_
            bytes >= FEWEST_EARLY_BYTES && bytes <= MOST_EARLY_BYTES;
 }
 
-static void consider(search *s, pxe_gemm_choice c)
+static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    if (v->loop != PXE_GEMM_HOPPER) return 0;
+    int64_t share = pxe_gemm_shared_bytes_of_one(s->sink->device, c->is_alone ? 1 : v->resident);
+    return (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
+}
+
+static void weigh(search *s, pxe_gemm_choice c)
 {
     const pxe_gemm_variant *v = c.variant;
     int64_t parts = c.tail * c.splits, tile = (int64_t)v->tile_m * v->tile_n << (c.m_bits + c.n_bits);
     if (c.whole + parts > INT32_MAX || !is_safe_in_place(s, &c)) return;
     if (parts)
         c.scratch += (size_t)(parts * tile * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size) + PXE_SCRATCH_ALIGNMENT;
+    c.stages = stages_of(s, &c);
     c.fetches_early = is_worth_fetching_early(&s->shape, &c);
     c.clocks += pxe_gemm_estimate(&s->model, &s->shape, &c);
     if (s->room) {
@@ -141,6 +150,16 @@ static void consider(search *s, pxe_gemm_choice c)
     size_t excess = c.scratch > s->budget ? c.scratch : 0,
            best_excess = s->best.scratch > s->budget ? s->best.scratch : 0;
     if (!s->best.variant || excess < best_excess || (excess == best_excess && c.clocks < s->best.clocks)) s->best = c;
+}
+
+static void consider(search *s, pxe_gemm_choice c)
+{
+    const pxe_gemm_variant *v = c.variant;
+    bool has_room = v->loop == PXE_GEMM_HOPPER && v->resident > 1 && !v->is_grouped &&
+                    c.whole + c.tail * c.splits <= c.slots / v->resident;
+    if (!has_room || !s->force.is_alone) weigh(s, c);
+    c.is_alone = true;
+    if (has_room && (!s->force.variant || s->force.is_alone)) weigh(s, c);
 }
 
 /* Cuts each tile of the tail into as many chunks as are wanted, or as whole steps allow. */
@@ -198,13 +217,6 @@ static void try_splits(search *s, pxe_gemm_choice c)
     }
 }
 
-static int32_t stages_of(const search *s, const pxe_gemm_variant *v)
-{
-    if (v->loop != PXE_GEMM_HOPPER) return 0;
-    int64_t share = pxe_gemm_shared_bytes_of_one(s->sink->device, v->resident);
-    return (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
-}
-
 static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed, bool packs_all)
 {
     const pxe_gemm_side *a = &s->shape.a, *b = &s->shape.b;
@@ -214,7 +226,6 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     c.packs_all = packs_all;
     c.packs_a = must_pack(v, a, v->a_order) || (packs_all && may_pack(s, v, a));
     c.packs_b = must_pack(v, b, v->b_order) || (packs_all && may_pack(s, v, b));
-    c.stages = stages_of(s, v);
     if (c.packs_a && !add_packing(&c, s, a, v->a_order)) return;
     if (c.packs_b && !pxe_gemm_packs_once(&s->shape, &c) && !add_packing(&c, s, b, v->b_order)) return;
     if (v->math == PTXELEM_MATH_TENSOR_CORE) c.scratch += PXE_SCRATCH_ALIGNMENT; /* for the gate */

@@ -10,6 +10,7 @@ typedef struct {
     bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
     bool packs_all;          /* even what the kernel could read where it is, if that is misaligned */
     bool fetches_early;      /* the blocks share out a prefetch of a and b, before they wait */
+    bool is_alone;           /* a block takes the shared memory of two, for a deeper ring */
     bool expands;            /* a triangular or symmetric operand is first written out as a plain one */
     uint32_t m_bits, n_bits; /* of the cluster */
     int32_t stages;

@@ -103,8 +103,12 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
     double epilogue = store + shape->terms * cost->term + shape->vectors * cost->vector + shape->has_gelu * cost->gelu;
     epilogue *= is_split ? 0 : (1 + m * n / v->tile_m / v->tile_n) / 2;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
-    return (pace){slowdown * cost->step, slowdown * cost->lone_step * (is_cold ? cost->cold : 1),
-                  cost->item + epilogue / v->resident, cost->lone_item + epilogue};
+    return (pace){slowdown * cost->step,
+                  slowdown * cost->lone_step *
+                      (c->is_alone ? cost->deep
+                       : is_cold   ? cost->cold
+                                   : 1),
+                  cost->item + epilogue / v->resident, cost->lone_item + c->is_alone * cost->deep_start + epilogue};
 }
 
 /* The time of the busiest multiprocessor, for items of `steps` each. */
@@ -184,7 +188,8 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double stored = written * (c->whole ? write_slowdown(model, shape, v) : 1);
     double loaded = (read + shape->terms * written) * cost->memory * (1 + rates->skew * skew_of(shape, c, m, n));
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits)) / v->teams);
-    double rate = fmin(rates->memory * model->multiprocessors, rates->lone_memory * blocks);
+    double rate = fmin(rates->memory * model->multiprocessors,
+                       rates->lone_memory * blocks * (v->resident == 1 || c->is_alone ? 1 : rates->shallow));
     double start = cost->memory_start * (c->fetches_early ? rates->early : 1);
     double from_l2 = bytes_from_l2(shape, c);
     return longer_of(model, read + written < L2_BYTES ? 0 : start + (loaded + stored) / rate,

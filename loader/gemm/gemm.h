@@ -42,7 +42,7 @@ typedef struct {
     int32_t cluster;       /* 1 for none, 2 for pairs along m, 3 for pairs along n */
     int32_t is_transposed; /* the variant works on the transpose of the problem */
     int32_t tail;          /* the tiles that are split; the last round of them if it is 0 */
-    int32_t packs_all;
+    int32_t packs_all, is_alone;
 } pxe_gemm_force;
 
 /* All three public functions. With `arrays`, there is one problem and `count` is the length of the arrays. */

@@ -80,8 +80,11 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages, .m_bits = c->m_bits, .n_bits = c->n_bits};
     PXE_TRY(describe_operand(&maps->a, &ring->arriving[0], p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &ring->arriving[1], p, &p->b, c));
-    if (p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c)) ring->streams[0] = EARLY_BYTES / PXE_GEMM_LINE;
-    if (p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c)) ring->streams[1] = EARLY_BYTES / PXE_GEMM_LINE;
+
+    /* A block that fits beside one of the kernel ahead would prefetch too early. */
+    uint32_t lines = c->variant->resident == 1 || c->is_alone ? EARLY_BYTES / PXE_GEMM_LINE : 1;
+    if (p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c)) ring->streams[0] = lines;
+    if (p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c)) ring->streams[1] = lines;
 
     if (c->fetches_early) {
         ring->sharers[0] = ring->streams[0] ? 0 : (uint32_t)pxe_ceil_div(p->n, p->deal.tile_n);

@@ -89,6 +89,7 @@ static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
         draw_arrays(&r);
     r.force.splits = r.k > v->tile_k && chance(40) ? (int)test_between(2, trials(9, 3)) : 1;
     r.force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r.force.is_alone = chance(50);
     r.workspace = chance(trials(90, 20)) ? PREFERRED : FROM_POOL;
     r.portable = turn % 2;
     r.repeats = chance(trials(25, 0));

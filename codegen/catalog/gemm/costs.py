@@ -16,6 +16,7 @@ RATES = Record(
     (
         Field("memory", F64),
         Field("lone_memory", F64, "when few multiprocessors have work"),
+        Field("shallow", F64, "the share of that for a block that leaves room for another"),
         Field("early", F64, "the share of the time until DRAM flows that is left after an early prefetch"),
         Field("skew", F64, "how much longer reads take for each halving of the alignment of their lines"),
         Field("cut", F64, "the bytes of a run of stores at which cut sectors at its ends add half"),
@@ -62,6 +63,8 @@ COST = Record(
         Field("loads", F64, "the part of a step that shrinks if a tile is not full, beside the rest"),
         Field("unpaired", F64, "how much longer a step of the Hopper loop is without a cluster"),
         Field("pair_start", F64, "the time that a cluster adds"),
+        Field("deep", F64, "how much longer a lone step is with a ring twice as deep"),
+        Field("deep_start", F64, "the time that such a ring adds, since it cannot be set up beside the kernel ahead"),
         Field("memory_start", F64, "the time until DRAM flows"),
         Field("memory", F64, "how much longer reads take than DRAM needs"),
         Field("write", F64, "the same for writes"),

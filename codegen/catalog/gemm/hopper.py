@@ -73,7 +73,6 @@ class Hopper:
     a_order: Order = Order.ALONG_K
     b_order: Order = Order.ALONG_K
     is_grouped: bool = False
-    is_twin: bool = False
     turns: int = 1  # with 2, each warpgroup has whole tiles of its own, and multiplies during the other's epilogue
 
     @property
@@ -139,7 +138,7 @@ class Hopper:
 
     @property
     def resident(self) -> int:
-        return 2 if self.is_twin or (self.tile_m == GROUP_ROWS and self.tile_n <= GROUP_ROWS) else 1
+        return 2 if self.tile_m == GROUP_ROWS else 1
 
     @property
     def staged(self) -> Role:
@@ -183,7 +182,7 @@ class Hopper:
     def variant(self) -> Variant:
         mode = {Math.DEFAULT: "", Math.TENSOR_CORE: "pieces_", Math.MAX_PERFORMANCE: "fast_"}[self.math]
         return Variant(
-            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_turns" * (self.turns > 1) + "_twin" * self.is_twin,
+            label=f"{mode}hopper{self.tile_m}x{self.tile_n}" + "_turns" * (self.turns > 1),
             loop=Loop.HOPPER,
             template="gemm/hopper/loop.ptx.j2",
             a_type=self.a_type,
@@ -215,7 +214,6 @@ def variants() -> list[Variant]:
         first = Hopper(dtype, dtype, *large, a_order=a_order, b_order=b_order)
         tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
-        loops += [replace(first, tile_m=64, tile_n=128, is_twin=True)]
         loops += [replace(first, tile_n=128, turns=2), replace(first, tile_m=64, tile_n=64, is_grouped=True)]
     for a_type, b_type in product(FP8S, repeat=2):
         loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), thin)]
