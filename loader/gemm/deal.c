@@ -66,8 +66,11 @@ void pxe_gemm_deal_tiles(pxe_gemm_launch *launch, int index, const pxe_gemm_choi
 
     /* Bands are as high as makes the tiles of one round a square of d. */
     double aspect = l.is_turned ? (double)tile_m / (double)tile_n : (double)tile_n / (double)tile_m;
-    int64_t height = pxe_min((int64_t)(1.5 * sqrt((double)c->slots * aspect)), l.down / (is_sloped ? FEWEST_BANDS : 1));
+    int64_t height = (int64_t)(1.5 * sqrt((double)c->slots * aspect));
+    if (is_sloped) height = pxe_min(height, l.down / FEWEST_BANDS);
     height = pxe_max(pxe_power_of_two_from(height + 1) / 2, 1);
+    /* Each band reads all of the other operand, so a low one is not left over. */
+    if (!is_sloped && l.down < 2 * height) height = pxe_power_of_two_from(l.down);
     int64_t last_band = (l.down - 1) / height, last_height = l.down - last_band * height;
     bool is_dealt_at_once = is_sloped && (v->loop == PXE_GEMM_HOPPER || c->whole <= c->slots);
     int64_t period = is_dealt_at_once && !c->tail ? c->slots / v->resident : 0;
@@ -83,7 +86,7 @@ void pxe_gemm_deal_tiles(pxe_gemm_launch *launch, int index, const pxe_gemm_choi
         .tile_n = (uint16_t)tile_n,
         .across = (uint32_t)l.across,
         .band_bits = (uint8_t)pxe_log2(height),
-        .by_band = pxe_divisor_for(height * l.across),
+        .by_band = pxe_divisor_for(pxe_min(height * l.across, INT32_MAX)),
         .is_turned = l.is_turned,
         .last_band = (uint32_t)last_band,
         .last_height = (uint32_t)last_height,
