@@ -4,10 +4,11 @@
 #include "reduce/measures.h"
 
 enum {
-    SHORTEST_DEFERRED = 64,  /* elements left for each partial state */
-    LONGEST_LED = 8,         /* elements for each result, up to which stores decide the order of results */
-    FEWEST_TURNED = 2 << 10, /* results for each multiprocessor, from which a copy to scattered outputs pays */
-    TURNED_BYTES = 64,       /* of x for each result and such output, up to which it pays for its traffic */
+    SHORTEST_DEFERRED = 64,      /* elements left for each partial state */
+    LONGEST_LED = 8,             /* elements for each result, up to which stores decide the order of results */
+    FEWEST_TURNED = 512,         /* results for each multiprocessor, from which a copy to scattered outputs pays */
+    FEWEST_TURNED_IF_LED = 2048, /* the same, where a lead is the other way */
+    TURNED_BYTES = 64,           /* of x for each result and such output, up to which it pays for its traffic */
 };
 
 pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials)
@@ -17,9 +18,13 @@ pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int
     int last = task->reduced.rank - 1;
     int64_t size = element_size(task), width = task->kept.extents[0], run = task->reduced.extents[0];
 
+    int64_t rows = 1; /* that make whole vectors */
+    while (rows * width * size % VECTOR_BYTES) rows *= 2;
+
     pxe_deferral deferral = none;
-    if (last == 0 && kept_stride(task, 0) == 1 && reduced_stride(task, 0) == width && width * size < NARROW_BYTES)
-        while (deferral.count * width * size % VECTOR_BYTES) deferral.count *= 2; /* several rows as one */
+    if (kept_stride(task, 0) == 1 && reduced_stride(task, 0) == width && width * size < NARROW_BYTES &&
+        (last == 0 || (rows > 1 && run % rows == 0)))
+        deferral.count = rows; /* several rows as one */
     else if (last > 0 && reduced_stride(task, 0) == 1 && run * size < NARROW_BYTES && kept_stride(task, 0) == run)
         deferral.count = run;                             /* short runs side by side */
     else if (last > 0 && reduced_stride(task, last) == 1) /* the order of indices has kept the fastest axis last */
@@ -57,7 +62,8 @@ bool pxe_choose_turn(const pxe_sink *sink, const pxe_task *task)
 {
     int64_t results = pxe_layout_count(&task->kept), length = pxe_layout_count(&task->reduced);
     if (sink->options->strategy != PTXELEM_STRATEGY_AUTO || length == 0) return false;
-    if (results < (int64_t)FEWEST_TURNED * sink->device->multiprocessors) return false;
+    int64_t fewest = pxe_choose_lead(task).count > 1 ? FEWEST_TURNED_IF_LED : FEWEST_TURNED;
+    if (results < fewest * sink->device->multiprocessors) return false;
     int scattered = is_scattered(&task->kept, PXE_Y0) + is_scattered(&task->kept, PXE_Y1);
     return length <= scattered * TURNED_BYTES / element_size(task);
 }

@@ -208,6 +208,7 @@ TEST_LOOP(deferred_indices, 2)
     ck_assert_int_eq(run_layout("skewed", t, (layout){"rk", .shape = {n / 12 * 4 + 7, 3}, .offset = 1}).launch_count,
                      3);
     ck_assert_int_eq(run_layout("skewed", t, (layout){"rkr", .shape = {n / 15 + 1, 5, 3}}).launch_count, 2);
+    ck_assert_int_eq(run_layout("columns", t, (layout){"rkrk", .shape = {3, 2, n / 72 * 4 + 4, 3}}).launch_count, 2);
     run_layout(_i ? "columns" : "rows", t, (layout){"rr", .shape = {32, n / 32 + 1}, {1, 32}});
 }
 END_TEST
