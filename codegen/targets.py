@@ -60,6 +60,11 @@ class Target:
         return self.capability >= 90
 
     @property
+    def sets_registers(self) -> bool:
+        """It has setmaxnreg."""
+        return self.capability == 90 and self.exact
+
+    @property
     def has_wgmma(self) -> bool:
         return self.capability == 90 and self.exact
 

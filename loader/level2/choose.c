@@ -131,6 +131,14 @@ static void try_narrow_tiles(const pxe_sink *sink, draft *d)
     if (narrow.rounds <= FEW_ROUNDS || streams_well) *d = narrow;
 }
 
+/* An early start lets the next kernel prefetch, which counts for little after long tasks. After a grid that leaves a
+ * good part of the wave free, it would crowd the next one's blocks together. */
+static bool admits_late(const pxe_sink *sink, const draft *d)
+{
+    int64_t blocks = d->blocks * d->choice.splits, room = wave(sink, d);
+    return 2 * blocks > room && (8 * blocks < 7 * room || d->choice.chunk >= FEW_ROUNDS * d->round);
+}
+
 static void choose_full(const pxe_sink *sink, draft *d)
 {
     shape_by_width(d, snug_width_for(d, d->is_dots ? THREADS : AXPYS_WIDTH));
@@ -144,6 +152,7 @@ static void choose_full(const pxe_sink *sink, draft *d)
         splits = pxe_min(pxe_ceil_div(MANY_WAVES * blocks, d->blocks), pxe_ceil_div(d->rounds, MANY_ROUNDS));
     split(d, pxe_ceil_div(d->rounds, pxe_min(splits, affordable_splits(sink, d))));
     if (d->is_dots && d->rounds == 1 && d->choice.tiles > 2 * blocks) d->choice.ahead = enough_blocks(sink);
+    d->choice.admits_late = admits_late(sink, d);
 }
 
 /* One task if that is quick, one wave of short tasks if that covers it, and else at least two waves. */

@@ -9,7 +9,8 @@ typedef struct {
     int64_t tile, tiles;   /* results in a tile; tiles in an entry of the batch */
     int64_t chunk, splits; /* likewise for terms. For a triangle, tile and chunk are powers of two. */
     int64_t entries;
-    int64_t ahead; /* if not 0, a tile of lines prefetches the one this many further on */
+    int64_t ahead;    /* if not 0, a tile of lines prefetches the one this many further on */
+    bool admits_late; /* the merge holds the next kernel back until this one has ended */
 } pxe_level2_choice;
 
 /* For gemv and trmv. The scratch that it needs does not depend on alignment. */

@@ -123,6 +123,7 @@ ptxelem_status pxe_product_launch(pxe_sink *sink, pxe_product *product, const px
     pxe_level2_product *arguments = &product->arguments;
     PXE_TRY(pxe_level2_launch(sink, kernels[product->a.dtype], arguments, &arguments->deal, choice));
     if (!arguments->partials.slots) return PTXELEM_OK;
+    arguments->partials.admits_late = choice->admits_late;
     pxe_level2_choice merge =
         pxe_level2_choose_merge((int64_t)arguments->results, arguments->partials.slots, product->entries);
     return pxe_level2_launch(sink, pxe_gemv_merge_kernels[product->a.dtype], arguments, &arguments->deal, &merge);

@@ -13,6 +13,7 @@ typedef struct {
     /* Slot s has a partial state for each result, in order. */
     uintptr_t partials;
     int64_t slot_bytes, slots;
+    bool admits_late; /* the merge does */
 } emitter;
 
 /* ---- Layouts ---- */
@@ -106,6 +107,7 @@ static ptxelem_status emit_partials(emitter *e, const pxe_task *task, const pxe_
         .slot_bytes = (uint64_t)split_bytes,
         .position_step = (uint64_t)task->reduced.operands[PXE_Y1].strides[0],
     };
+    e->admits_late = pxe_choose_late_admission(e->sink, task, deal);
     e->slots += deal->splits * split_bytes / e->slot_bytes;
     return emit_task(e, task, deal, &delivery);
 }
@@ -163,6 +165,7 @@ static ptxelem_status emit_merge(const emitter *e)
     pxe_deal deal = pxe_choose_merge(e->sink, &task);
     pxe_reduce_delivery delivery = e->problem->delivery;
     delivery.slot_bytes = (uint64_t)e->slot_bytes;
+    delivery.admits_late = e->admits_late;
     return emit_task(e, &task, &deal, &delivery);
 }
 
@@ -190,6 +193,7 @@ static ptxelem_status emit_placed(const pxe_layout *kept, void *context)
     e->partials = pxe_scratch(sink, 0);
     e->slot_bytes = results * e->task.cell->partial_bytes;
     e->slots = 0;
+    e->admits_late = false;
     int64_t most = pxe_min(scratch_room(sink) / e->slot_bytes, PXE_INDEX_LIMIT / results);
 
     sink->strategy = length ? PTXELEM_STRATEGY_SPLIT : PTXELEM_STRATEGY_THREAD;

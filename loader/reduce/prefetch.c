@@ -54,3 +54,11 @@ void pxe_choose_prefetch(pxe_deal *deal, const pxe_sink *sink, const pxe_task *t
     if (deal->variant == &task->cell->rows) prefetch_rows(deal, sink, task);
     if (deal->width > 1) prefetch_columns(deal, sink, task);
 }
+
+/* An early start lets the next kernel prefetch, which counts for little after several waves. After three blocks in four
+ * places, it would crowd the next one's blocks together. */
+bool pxe_choose_late_admission(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
+{
+    int64_t blocks = pxe_ceil_div(deal->items, deal->tile) * deal->splits, room = resident_blocks(sink, deal);
+    return deal->variant == &task->cell->rows && (blocks > 2 * room || (2 * blocks > room && 4 * blocks <= 3 * room));
+}

@@ -43,6 +43,9 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
 /* The last step of that. */
 void pxe_choose_prefetch(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task);
 
+/* Whether the merge after this deal holds the next kernel back until the deal's blocks have ended. */
+bool pxe_choose_late_admission(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal);
+
 /* For a task whose x is partial states. */
 pxe_deal pxe_choose_merge(const pxe_sink *sink, const pxe_task *task);
 

@@ -43,6 +43,7 @@ PARTIALS = Record(
         Field("first_shift", U32, "result i has the slots from i >> first_shift"),
         Field("last_shift", U32, "up to and including last + (i >> last_shift)"),
         Field("last", U32),
+        Field("admits_late", U32, "1 if the merge lets the next kernel be set up only after its own wait"),
     ),
 )
 

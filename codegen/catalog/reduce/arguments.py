@@ -90,6 +90,7 @@ DELIVERY = Record(
         Field("modes", Array(U32, 2), ", ".join(f"{mode.value} {mode.name.lower()}" for mode in Mode)),
         Field("slot_bytes", U64, "from one split's partial states to the next's, as written or as read"),
         Field("position_step", U64, "a partial state's position is scaled by this, and y1's address is added"),
+        Field("admits_late", U32, "1 if a merge lets the next kernel be set up only after its own wait"),
     ),
 )
 
