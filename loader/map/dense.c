@@ -4,7 +4,6 @@
 
 enum {
     WARP = 32,
-    MARGIN = 8,       /* elements: a misaligned vector is loaded as words, which reach less than 8 bytes beyond it */
     LINE_VECTORS = 8, /* the leader's vectors start at a multiple of this, so that a warp covers whole cache lines */
 };
 
@@ -51,11 +50,12 @@ bool pxe_map_outputs_agree(const pxe_map_problem *problem, const pxe_map_source 
     return outputs == 1 || are_in_step(problem, sources, outputs);
 }
 
+/* A misaligned vector may be cut from the aligned ones around it, so there must be a vector's room at both ends. */
 pxe_map_shares pxe_map_place_vectors(const pxe_map_problem *problem, const pxe_map_source *sources, int64_t count)
 {
     int64_t lanes = problem->row->lanes, line = LINE_VECTORS * lanes;
     int64_t head = -start_of(problem, sources, problem->leader) & (line - 1);
-    int64_t margin = are_in_step(problem, sources, problem->op->argument_count) ? 0 : MARGIN;
+    int64_t margin = are_in_step(problem, sources, problem->op->argument_count) ? 0 : lanes;
     if (head < margin) head += line;
     int64_t vectors = lanes > 1 ? pxe_max(count - head - margin, 0) >> pxe_log2(lanes) : 0;
     return (pxe_map_shares){(uint32_t)count, (uint32_t)head, (uint32_t)vectors, margin > 0};

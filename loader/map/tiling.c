@@ -10,8 +10,9 @@ enum {
     GROUP_VECTORS = 256,   /* x and y take axes until they are this long, so that partial tiles are few */
     SMALLEST_PLANE = 128,  /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
     DEPTH = 64,            /* values of z that run at the same time, where they share the lines of a gathered input */
-    STEPS_PER_SECTOR = 4,  /* of a gather */
-    BYTES_PER_STEP = 10,   /* of traffic, which hide one */
+    STEPS_PER_SECTOR = 2,  /* of a gather */
+    STEPS_PER_VECTOR = 4,  /* that working through a tile takes as long as */
+    STEPS_PER_STORE = 6,   /* likewise, to part of a sector */
     STARTING_STEPS = 3072, /* for each SM: so many take as long as a tile's second phase */
 };
 
@@ -145,16 +146,28 @@ bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, con
     return is_found;
 }
 
-/* A gather takes a step for each line of L1 that a warp touches, and several for each sector that a block fetches. */
+/* Whether the operand turns onto y, if only after axes that it shares with the output. */
+static bool turns_onto_y(const pxe_layout *layout, int k, const pxe_tiling *tiling)
+{
+    if (!((tiling->staged_operands | tiling->gathered_operands) >> k & 1)) return false;
+    int shared_axes = pxe_map_shared_axes_before_turn(layout, k, LINE_BYTES);
+    return tiling->staged_operands >> k & 1 ||
+           fastest_axis(layout, k, (1U << shared_axes) - 1) == tiling->staged.axes[0];
+}
+
+/* A gather takes a step for each line of L1 that a warp touches, and more for each sector that a block fetches. If the
+ * output has gaps, a tile stores to a sector once for each lane, where single elements do so once. */
 bool pxe_map_tiles_pay(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
                        const pxe_tiling *tiling)
 {
-    int64_t indices = problem->row->strided->threads * pxe_min(problem->row->lanes, PXE_MAP_FEW), steps = 0;
+    int64_t lanes = problem->row->lanes, indices = problem->row->strided->threads * pxe_min(lanes, PXE_MAP_FEW);
+    int64_t saved = -STEPS_PER_VECTOR * indices / pxe_max(lanes, 2);
+    if (layout->operands[problem->leader].strides[0] != 1)
+        saved -= STEPS_PER_STORE * (indices - pieces_touched(layout, problem->leader, indices, SECTOR_BYTES));
     for (int k = 0; k < layout->operand_count; k++) {
-        steps -= indices * layout->operands[k].size / BYTES_PER_STEP;
-        if (!(tiling->staged_operands >> k & 1)) continue;
-        steps += indices / WARP * pieces_touched(layout, k, WARP, LINE_BYTES);
-        steps += STEPS_PER_SECTOR * pieces_touched(layout, k, indices, SECTOR_BYTES);
+        if (!turns_onto_y(layout, k, tiling)) continue;
+        saved += indices / WARP * pieces_touched(layout, k, WARP, LINE_BYTES);
+        saved += STEPS_PER_SECTOR * pieces_touched(layout, k, indices, SECTOR_BYTES);
     }
-    return pxe_layout_count(layout) / indices * steps > (int64_t)STARTING_STEPS * sink->device->multiprocessors;
+    return pxe_layout_count(layout) / indices * saved > (int64_t)STARTING_STEPS * sink->device->multiprocessors;
 }

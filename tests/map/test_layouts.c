@@ -138,12 +138,14 @@ TEST_LOOP(inputs_transposed_in_two_ways, COUNT(widths))
     }
 }
 
-static bool takes_tiles(ptxelem_dtype dtype, int64_t rows, int64_t columns)
+/* For a copy in which the first two axes change places. */
+static bool takes_tiles(ptxelem_dtype dtype, int64_t rows, int64_t columns, int64_t run, int64_t output_step)
 {
-    ptxelem_tensor y = ptxelem_dense(NULL, dtype, 2, (int64_t[]){rows, columns});
-    ptxelem_tensor x = ptxelem_matrix(NULL, dtype, rows, columns, rows, PTXELEM_COLUMN_MAJOR);
+    const int64_t shape[] = {rows, columns, run}, gap = run * output_step;
+    ptxelem_tensor y = ptxelem_strided(NULL, dtype, 3, shape, (int64_t[]){columns * gap, gap, output_step});
+    ptxelem_tensor x = ptxelem_strided(NULL, dtype, 3, shape, (int64_t[]){run, rows * run, 1});
     ptxelem_plan plan;
-    OK(ptxelem_add(&y, &x, &y, &(ptxelem_options){.plan_only = &plan}));
+    OK(ptxelem_copy(&y, &x, &(ptxelem_options){.plan_only = &plan}));
     return strstr(plan.launches[0].kernel, "tiled");
 }
 
@@ -151,9 +153,13 @@ TEST(tiles_are_for_transposes_whose_gather_would_touch_many_cache_lines)
 {
     ptxelem_device device;
     OK(ptxelem_device_facts(&device, 0));
-    ck_assert(takes_tiles(PTXELEM_F32, 1 << 18, 256));
-    ck_assert(!takes_tiles(PTXELEM_F32, 1 << 24, 4));
-    ck_assert(!takes_tiles(PTXELEM_F32, device.multiprocessors * 8L, 256));
+    ck_assert(takes_tiles(PTXELEM_F32, 1 << 18, 256, 1, 1));
+    ck_assert(takes_tiles(PTXELEM_C128, 1 << 16, 256, 1, 1));
+    ck_assert(takes_tiles(PTXELEM_F32, 1 << 16, 1024, 2, 1));
+    ck_assert(!takes_tiles(PTXELEM_F32, 1 << 16, 256, 16, 1));
+    ck_assert(!takes_tiles(PTXELEM_F32, 1 << 24, 4, 1, 1));
+    ck_assert(!takes_tiles(PTXELEM_F32, device.multiprocessors * 4L, 256, 1, 1));
+    ck_assert(!takes_tiles(PTXELEM_BF16, 1 << 18, 256, 1, 3));
 }
 
 TEST_LOOP(permutations_of_small_and_odd_extents, COUNT(widths))
