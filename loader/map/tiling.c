@@ -149,10 +149,9 @@ bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, con
 /* Whether the operand turns onto y, if only after axes that it shares with the output. */
 static bool turns_onto_y(const pxe_layout *layout, int k, const pxe_tiling *tiling)
 {
-    if (!((tiling->staged_operands | tiling->gathered_operands) >> k & 1)) return false;
-    int shared_axes = pxe_map_shared_axes_before_turn(layout, k, LINE_BYTES);
-    return tiling->staged_operands >> k & 1 ||
-           fastest_axis(layout, k, (1U << shared_axes) - 1) == tiling->staged.axes[0];
+    if (tiling->staged_operands >> k & 1) return true;
+    int shared_axes = tiling->gathered_operands >> k & 1 ? pxe_map_shared_axes_before_turn(layout, k, LINE_BYTES) : -1;
+    return shared_axes >= 0 && fastest_axis(layout, k, (1U << shared_axes) - 1) == tiling->staged.axes[0];
 }
 
 /* A gather takes a step for each line of L1 that a warp touches, and more for each sector that a block fetches. If the
