@@ -186,7 +186,8 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
     double read = bytes_read(shape, v), written = bytes_written(shape);
     double stored = written * (c->whole ? write_slowdown(model, shape, v) : 1);
-    double loaded = (read + shape->terms * written) * cost->memory * (1 + rates->skew * skew_of(shape, c, m, n));
+    double loaded = (read + shape->terms * written) * (c->is_alone ? cost->deep_memory : cost->memory) *
+                    (1 + rates->skew * skew_of(shape, c, m, n));
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits)) / v->teams);
     double rate = fmin(rates->memory * model->multiprocessors,
                        rates->lone_memory * blocks * (v->resident == 1 || c->is_alone ? 1 : rates->shallow));

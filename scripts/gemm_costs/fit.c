@@ -22,7 +22,7 @@ static const pxe_gemm_cost FIRMNESS = {
     .step = 15, .unpaired = 4, .a_across = 4, .b_across = 4, .memory = 30, .write = 10, .write_across = 5};
 
 static const double BOOST = 1980.0 / 1755; /* the highest clock of an H100, beside the one that figures count */
-static const double PEAK_MEMORY_RATE = 14.4, BOLDNESS_WEIGHT = 20;
+static const double PEAK_MEMORY_RATE = 13.7, BOLDNESS_WEIGHT = 20;
 
 static const ptxelem_device H100 = {.capability = 90,
                                     .driver_version = 13000,
@@ -46,10 +46,10 @@ static const pxe_gemm_model model = {&rates, costs, 132};
 static void read_rows(void)
 {
     int count = 0;
-    pxe_sink sink = sink_for(&H100);
     for (struct row *r = rows; count < MOST_SAMPLES && read_sample(&r->sample, stdin); r = &rows[count]) {
         if (!r->sample.force.variant) continue;
         r->shape = shape_of(&r->sample.of);
+        pxe_sink sink = sink_for(&H100, &r->sample.of);
         if (pxe_gemm_choose(&r->choice, &sink, &r->shape, &r->sample.force) != PTXELEM_OK) continue;
         if (r->choice.is_transposed) r->shape = pxe_gemm_transposed_shape(&r->shape);
         r->measured = log(r->sample.microseconds * CLOCKS_PER_MICROSECOND);
@@ -119,7 +119,7 @@ static double least_step(const pxe_gemm_variant *v)
 static double boldness(const pxe_gemm_cost *cost, const pxe_gemm_variant *v)
 {
     double step = cost->step * fmin(cost->a_across, 1) * fmin(cost->b_across, 1);
-    double memory = fmin(cost->memory, cost->write * fmin(cost->write_across, 1));
+    double memory = fmin(fmin(cost->memory, cost->deep_memory), cost->write * fmin(cost->write_across, 1));
     return fmax(least_step(v) / BOOST / step, 1) * fmax(rates.memory / memory / PEAK_MEMORY_RATE, 1);
 }
 

@@ -101,6 +101,7 @@ static void start_timing(timing *t)
     size_t sets = read + written < CACHED_BYTES ? 1 : ROTATED_BYTES / (read > written ? read : written) + 1;
     static size_t turn;
     options.math = p->math;
+    options.portable = p->is_portable;
     require(ptxelem_capture_begin(options.stream));
     for (int i = 0; i < t->calls; i++, turn++) {
         call own;
@@ -157,7 +158,7 @@ static bool measure(const product *p)
     static pxe_gemm_choice list[MOST_CHOICES];
     if (input_bytes(p) > POOL_BYTES / 2 || output_bytes(p) > POOL_BYTES / 2) return false;
     pxe_gemm_shape shape = shape_of(p);
-    pxe_sink sink = sink_for(&device);
+    pxe_sink sink = sink_for(&device, p);
     size_t count = pxe_gemm_list_choices(list, MOST_CHOICES, &sink, &shape);
     qsort(list, count, sizeof *list, by_estimate);
     double least = list->clocks / CLOCKS_PER_MICROSECOND;

@@ -9,6 +9,6 @@ $(GEMM_COSTS)/%: scripts/gemm_costs/%.c scripts/gemm_costs/sample.c $(BUILD)/lib
 	@$(COMPILE) $(LDFLAGS) $^ $(SYSTEM_LIBS) -o $@
 
 gemm-costs: $(GEMM_COSTS)/measure $(GEMM_COSTS)/fit
-	cat $(foreach weight,1 2 3 4 5 6 7 8,scripts/gemm_costs/products.txt) | $(GEMM_COSTS)/measure 1 6000 > $(GEMM_COSTS)/samples.txt
+	cat $(foreach weight,$(shell seq 24),scripts/gemm_costs/products.txt) | $(GEMM_COSTS)/measure 1 6000 > $(GEMM_COSTS)/samples.txt
 	$(GEMM_COSTS)/fit < $(GEMM_COSTS)/samples.txt > $(GEMM_COSTS)/costs.tsv
 	mv $(GEMM_COSTS)/costs.tsv codegen/catalog/gemm/costs.tsv

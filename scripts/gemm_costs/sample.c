@@ -67,10 +67,10 @@ pxe_gemm_shape shape_of(const product *p)
     return shape;
 }
 
-pxe_sink sink_for(const ptxelem_device *device)
+pxe_sink sink_for(const ptxelem_device *device, const product *p)
 {
-    static const ptxelem_options defaults;
-    return (pxe_sink){.device = device, .options = &defaults, .scratch_budget = SIZE_MAX};
+    static const ptxelem_options options[] = {{.portable = 0}, {.portable = 1}};
+    return (pxe_sink){.device = device, .options = &options[p->is_portable != 0], .scratch_budget = SIZE_MAX};
 }
 
 static char *read_numbers(int *const *numbers, size_t count, char *text)
@@ -84,8 +84,8 @@ static char *read_numbers(int *const *numbers, size_t count, char *text)
     {                                                                                                                  \
         &(s).of.dtype, &(s).of.math, &(s).of.m, &(s).of.n, &(s).of.k, &(s).of.batch, &(s).of.shares_a,                 \
             &(s).of.a_is_across, &(s).of.b_is_across, &(s).of.has_c, &(s).of.has_bias, &(s).of.has_gelu,               \
-            &(s).force.is_transposed, &(s).force.cluster, &(s).force.splits, &(s).force.tail, &(s).force.packs_all,    \
-            &(s).force.is_alone                                                                                        \
+            &(s).of.is_portable, &(s).force.is_transposed, &(s).force.cluster, &(s).force.splits, &(s).force.tail,     \
+            &(s).force.packs_all, &(s).force.is_alone                                                                  \
     }
 
 void write_sample(FILE *to, sample s)

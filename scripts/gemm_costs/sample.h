@@ -12,6 +12,7 @@ typedef struct {
     int a_is_across, b_is_across; /* d is row-major */
     int shares_a;                 /* the batch has only one */
     int has_c, has_bias, has_gelu;
+    int is_portable;
 } product;
 
 typedef struct {
@@ -35,7 +36,7 @@ void make_call(call *c, const product *p, char *inputs, char *output);
 pxe_gemm_shape shape_of(const product *p);
 
 /* What the library's search is given on that device, when scratch has no limit. */
-pxe_sink sink_for(const ptxelem_device *device);
+pxe_sink sink_for(const ptxelem_device *device, const product *p);
 
 /* False at the end. A line that does not start with a number is left out. */
 bool read_product(product *p, FILE *from);

@@ -67,7 +67,8 @@ COST = Record(
         Field("deep_start", F64, "the time that such a ring adds, since it cannot be set up beside the kernel ahead"),
         Field("memory_start", F64, "the time until DRAM flows"),
         Field("memory", F64, "how much longer reads take than DRAM needs"),
-        Field("write", F64, "the same for writes"),
+        Field("deep_memory", F64, "the same with a ring twice as deep"),
+        Field("write", F64, "and for writes"),
         Field("write_across", F64, "and how much longer again if d is contiguous down its columns"),
     ),
 )

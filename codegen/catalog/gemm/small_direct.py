@@ -96,6 +96,7 @@ CREWS = (
     Crew(C64, 32, 1, (1, 1, 8), 4, registers=96),
     Crew(C64, 1, 1, (1, 4, 4), registers=96),
     Crew(C128, 1, 8, (1, 1, 8), registers=128),
+    Crew(C128, 1, 32, (1, 1, 8), registers=128),
     _on_tensor_cores(C128, (1, 1, 4), 1, 128),
     _on_tensor_cores(C128, (1, 1, 4), 4, 128),
     *(replace(crew, is_structured=True) for crew in _FOR_TRIANGLES),
