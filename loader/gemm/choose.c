@@ -11,6 +11,7 @@ enum {
     LINE_BYTES = 128,         /* lines of a packed operand start on cache lines, unless they are shorter */
     FEWEST_PIECE_TERMS = 128, /* with fewer, the error of bf16 pieces is not reliably within twice that of f32 */
     MOST_STAGES = 16,
+    SMALL_SIDE = 128,
     FEWEST_EARLY_BYTES = 2 << 20,
     MOST_EARLY_BYTES = 8 << 20,
     MOST_SPLIT_ROUNDS = 8,
@@ -28,6 +29,7 @@ typedef struct {
     pxe_gemm_choice start; /* what comes before the kernel that is being tried */
     pxe_gemm_choice *list; /* NULL, or where the next choice is noted */
     size_t room;
+    double least; /* that any choice of the kernel that is being tried takes */
 } search;
 
 int64_t pxe_gemm_line_pitch(ptxelem_dtype dtype, int64_t elements)
@@ -124,6 +126,11 @@ static bool is_worth_fetching_early(const pxe_gemm_shape *shape, const pxe_gemm_
            bytes >= FEWEST_EARLY_BYTES && bytes <= MOST_EARLY_BYTES;
 }
 
+static bool is_beaten(const search *s, double least)
+{
+    return s->best.variant && s->best.scratch <= s->budget && least > s->best.clocks && !s->list;
+}
+
 static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
@@ -190,7 +197,7 @@ static void try_splits(search *s, pxe_gemm_choice c)
     c.slots = pxe_max((int64_t)s->sink->device->multiprocessors * v->resident * v->teams >> (c.m_bits + c.n_bits), 1);
     c.whole = tiles;
     if (forced <= 1) consider(s, c);
-    if (!v->splits) return;
+    if (!v->splits || is_beaten(s, s->least + s->model.rates->merge_launch)) return;
     if (pxe_gemm_triangular_side(&s->shape)) {
         try_triangle_splits(s, c, steps, forced);
         return;
@@ -227,6 +234,8 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     c.packs_all = packs_all;
     c.packs_a = must_pack(v, a, v->a_order) || (packs_all && may_pack(s, v, a));
     c.packs_b = must_pack(v, b, v->b_order) || (packs_all && may_pack(s, v, b));
+    s->least = c.clocks + pxe_gemm_estimate_least(&s->model, &s->shape, &c);
+    if (is_beaten(s, s->least)) return;
     if (c.packs_a && !add_packing(&c, s, a, v->a_order)) return;
     if (c.packs_b && !pxe_gemm_packs_once(&s->shape, &c) && !add_packing(&c, s, b, v->b_order)) return;
     if (v->math == PTXELEM_MATH_TENSOR_CORE) c.scratch += PXE_SCRATCH_ALIGNMENT; /* for the gate */
@@ -242,13 +251,14 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
 
 static void try_all(search *s)
 {
+    /* The table runs from large tiles to small ones, and the sooner a good choice comes, the more are passed over. */
+    bool is_small = pxe_min(s->shape.a.rows, s->shape.b.rows) < SMALL_SIDE;
     for (int turn = 0; turn < 2; turn++) {
-        for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
+        for (int i = 0; i < pxe_gemm_variant_count; i++) {
+            const pxe_gemm_variant *v = &pxe_gemm_variants[is_small ? pxe_gemm_variant_count - 1 - i : i];
             bool is_wanted =
                 s->force.variant ? v == s->force.variant && turn == s->force.is_transposed : !v->is_grouped || s->list;
             if (!is_wanted || !can_take(s, v)) continue;
-            bool has_rival = s->best.variant && s->best.scratch <= s->budget && !s->list;
-            if (has_rival && pxe_gemm_estimate_least(&s->model, &s->shape, v) > s->best.clocks) continue;
             if (!s->force.packs_all) try_variant(s, v, turn, false);
             if (may_pack(s, v, &s->shape.a) || may_pack(s, v, &s->shape.b)) try_variant(s, v, turn, true);
         }

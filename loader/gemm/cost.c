@@ -211,10 +211,20 @@ static double merging(const pxe_gemm_model *model, const pxe_gemm_shape *shape, 
            (partials / rates->partials + merged * rates->merge) / model->multiprocessors;
 }
 
+/* The launches before the main loop, and what comes with pieces. */
+static double preparing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    double clocks = 0;
+    if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
+    if (c->packs_b && !pxe_gemm_packs_once(shape, c)) clocks += packing(model, shape, v, &shape->b, v->b_order);
+    if (v->math == PTXELEM_MATH_TENSOR_CORE) clocks += model->rates->gate;
+    return clocks;
+}
+
 double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
-    const pxe_gemm_rates *rates = model->rates;
     double steps = passes_of(shape) * ceil((double)shape->k / v->tile_k), share = share_of_terms(shape, c);
     int64_t parts = c->tail * c->splits;
 
@@ -232,19 +242,19 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     }
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
     if (share < 1) clocks += UNEVEN_END;
-    if (c->packs_a) clocks += packing(model, shape, v, &shape->a, v->a_order);
-    if (c->packs_b && !pxe_gemm_packs_once(shape, c)) clocks += packing(model, shape, v, &shape->b, v->b_order);
-    if (v->math == PTXELEM_MATH_TENSOR_CORE) clocks += rates->gate;
+    clocks += preparing(model, shape, c);
     return parts ? clocks + merging(model, shape, c) : clocks;
 }
 
-double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
+double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
+    const pxe_gemm_variant *v = c->variant;
     int64_t tiles = shape->entries * pxe_ceil_div(shape->a.rows, v->tile_m) * pxe_ceil_div(shape->b.rows, v->tile_n);
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double share = shape->a.fill || shape->b.fill || shape->d_fill ? 0.4 : 0.8;
     double steps = share * (double)tiles * (double)shape->k / v->tile_k / v->teams;
-    return fmax(cost->lone_item, steps * fmin(cost->step, cost->lone_step) / model->multiprocessors);
+    return preparing(model, shape, c) +
+           fmax(cost->lone_item, steps * fmin(cost->step, cost->lone_step) / model->multiprocessors);
 }
 
 double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes)

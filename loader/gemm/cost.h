@@ -21,9 +21,8 @@ static inline pxe_gemm_model pxe_gemm_model_of(const ptxelem_device *device)
 /* All of the choice's launches but an expansion. The shape is the way round that the kernel takes it. */
 double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *choice);
 
-/* No choice of this kernel takes less. */
-double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape,
-                               const pxe_gemm_variant *variant);
+/* No choice of this kernel and these copies takes less. */
+double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *choice);
 
 /* Writing out a triangular or symmetric operand, as so many bytes. */
 double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes);
