@@ -177,6 +177,18 @@ static double bytes_from_l2(const pxe_gemm_shape *shape, const pxe_gemm_choice *
     return (double)(c->whole + c->tail) * lines * terms * pxe_dtypes[v->a_type].size;
 }
 
+/* The FMA units draw less power than the tensor cores, so with them only an operand that is turned on its way counts.
+ */
+static double costly_rereads(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    if (v->loop == PXE_GEMM_HOPPER) return 0;
+    double bytes = fmax(bytes_from_l2(shape, c) - bytes_read(shape, v), 0);
+    if (v->math || (v->a_type != PTXELEM_F32 && v->a_type != PTXELEM_C64)) return bytes;
+    int32_t turned = (v->a_order != PXE_GEMM_ACROSS_K) * v->tile_m + (v->b_order != PXE_GEMM_ACROSS_K) * v->tile_n;
+    return bytes * turned / (v->tile_m + v->tile_n);
+}
+
 /* The time that DRAM and L2 need. They are only as busy as the multiprocessors that have work can keep them. */
 static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
@@ -236,10 +248,8 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
             rounds_of(model, c, pace_of(model, shape, c, true), parts, passes_of(shape) * (double)c->chunk / v->tile_k);
     double clocks = longer_of(model, compute, traffic_of(model, shape, c));
 
-    if (v->loop != PXE_GEMM_HOPPER) {
-        double reread = fmax(bytes_from_l2(shape, c) - bytes_read(shape, v), 0) / model->multiprocessors;
-        clocks += REREAD * reread * clocks * clocks / (clocks * clocks + WARMING * WARMING);
-    }
+    clocks += REREAD * costly_rereads(shape, c) / model->multiprocessors * clocks * clocks /
+              (clocks * clocks + WARMING * WARMING);
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
     if (share < 1) clocks += UNEVEN_END;
     clocks += preparing(model, shape, c);
