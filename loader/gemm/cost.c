@@ -5,17 +5,18 @@
 #include "gemm/deal.h"
 
 /* For triangles, which `make gemm-costs` does not measure. */
-static const double DIAGONAL_COPY = 0.13;      /* for each element that is copied with regard to the diagonal */
-static const double MIRRORED_COPY = 1;         /* for each that is copied against the grain of a panel of f32 */
-static const double WIDE_MIRRORED_COPY = 0.57; /* and of f64 */
+static const double DIAGONAL_COPY = 0.16;      /* for each element that is copied with regard to the diagonal */
+static const double MIRRORED_COPY = 1.1;       /* for each that is copied against the grain of a panel of f32 */
+static const double WIDE_MIRRORED_COPY = 0.49; /* and of f64 */
 static const double SECOND_READ = 0.058;       /* the share of a symmetric operand that L2 does not keep */
-static const double LAST_SPLIT = 0.85;         /* the splits that the busiest multiprocessor has over the mean */
-static const double LAST_TILE = 0.26;          /* the same, in the shortest whole tiles */
-static const double CROWDING = 0.84;  /* the share of the longest item that each takes where several start together */
-static const double SPLIT_ITEM = 440; /* for each item of a split triangle, even an empty one */
-static const double UNEVEN_END = 350; /* the time that memory is idle while the last items end */
-static const double EXPANSION_LAUNCH = 1.4; /* beside that of a copy */
-static const double EXPANSION_COPY = 0.65;  /* for each element */
+static const double LAST_SPLIT = 0.56;         /* the splits that the busiest multiprocessor has over the mean */
+static const double LAST_TILE = 0.33;          /* the same, in the shortest whole tiles */
+static const double CROWDING = 1;     /* the share of the longest item that each takes where several start together */
+static const double SPLIT_ITEM = 580; /* for each item of a split triangle, even an empty one */
+static const double UNEVEN_END = 260; /* the time that memory is idle while the last items end */
+static const double THINNING = 0.73;  /* what the traffic takes longer as short items leave, if they are not split */
+static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
+static const double EXPANSION_COPY = 0.64;  /* for each element */
 
 /* Its samples are also too short to reach the power limit, at which reads from L2 slow the clock. */
 static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
@@ -246,7 +247,11 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     if (share == 1 && parts)
         compute +=
             rounds_of(model, c, pace_of(model, shape, c, true), parts, passes_of(shape) * (double)c->chunk / v->tile_k);
-    double clocks = longer_of(model, compute, traffic_of(model, shape, c));
+    double traffic = traffic_of(model, shape, c);
+    if (share < 1)
+        traffic *=
+            1 + THINNING * fmin((double)c->slots / (double)(c->whole + c->tail), 1) / (double)pxe_max(c->splits, 1);
+    double clocks = longer_of(model, compute, traffic);
 
     clocks += REREAD * costly_rereads(shape, c) / model->multiprocessors * clocks * clocks /
               (clocks * clocks + WARMING * WARMING);
