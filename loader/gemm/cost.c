@@ -178,8 +178,7 @@ static double bytes_from_l2(const pxe_gemm_shape *shape, const pxe_gemm_choice *
     return (double)(c->whole + c->tail) * lines * terms * pxe_dtypes[v->a_type].size;
 }
 
-/* The FMA units draw less power than the tensor cores, so with them only an operand that is turned on its way counts.
- */
+/* The FMA units draw less power than the tensor cores, so with them only an operand that is turned counts. */
 static double costly_rereads(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
+from ...errors import BuildError
 from ...signature import F64, Field, Record
 from .variant import Variant
 
@@ -77,7 +78,11 @@ COST = Record(
 @cache
 def _table() -> dict[str, list[float]]:
     rows = (line.split() for line in TABLE.read_text(encoding="ascii").splitlines() if not line.startswith("#"))
-    return {name: list(map(float, figures)) for name, *figures in filter(None, rows)}
+    table = {name: list(map(float, figures)) for name, *figures in filter(None, rows)}
+    for name, figures in table.items():
+        if len(figures) != (count := len((RATES if name == "rates" else COST).fields)):
+            raise BuildError(f"{TABLE}: {name} has {len(figures)} figures; expected {count}")
+    return table
 
 
 def rates() -> list[float]:
