@@ -1,4 +1,6 @@
 /* Every kernel, layout and option against the reference. */
+#include <string.h>
+
 #include "trial.h"
 
 static ptxelem_plan check_with_options(problem p)
@@ -182,7 +184,8 @@ TEST_LOOP(a_transposed_input_is_copied_into_its_gradient, 2)
     t.inputs[_i].view.strides[1] = ROWS;
     ptxelem_plan plan;
     OK(trial_call(&t, &(ptxelem_options){.plan_only = &plan}));
-    ck_assert(plan_has(&plan, "tiled") && plan_has(&plan, "rows"));
+    ck_assert_int_eq(strncmp(plan.launches[0].kernel, "copy_", 5), 0);
+    ck_assert(plan_has(&plan, "rows"));
     trial_check(&t);
     trial_free(&t);
 }
