@@ -17,7 +17,8 @@ typedef struct {
 pxe_level2_choice pxe_level2_choose_product(const pxe_sink *sink, const pxe_level2_form *a, int64_t entries);
 pxe_level2_choice pxe_level2_choose_symv(const pxe_sink *sink, const pxe_level2_form *a);
 pxe_level2_choice pxe_level2_choose_merge(int64_t results, int64_t slots, int64_t entries);
-pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a);
+/* It may also have a short line taken by elements. */
+pxe_level2_choice pxe_level2_choose_update(pxe_level2_form *a);
 
 /* Partial sums from one slot to the next, such that each slot starts a sector. */
 static inline int64_t pxe_level2_slot_pitch(int64_t results) { return pxe_round_up(results, 8); }
