@@ -2,7 +2,7 @@
 #ifndef PXE_GEMM_CHOOSE_H
 #define PXE_GEMM_CHOOSE_H
 
-#include "gemm/form.h"
+#include "gemm/packed.h"
 
 typedef struct {
     const pxe_gemm_variant *variant;
@@ -35,17 +35,6 @@ bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const
 /* The grouped kernel that is fastest for problems of one type and layout, or NULL if they are faster one by one. */
 const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count);
 
-/* Bytes from one line in scratch to the next, for an operand as it is and as the variant takes it. */
-int64_t pxe_gemm_line_pitch(ptxelem_dtype dtype, int64_t elements);
-int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, const pxe_gemm_side *side, int64_t elements);
-
-/* Of all its entries. */
-double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order,
-                             int64_t k);
-
-/* The order in which a packed operand is contiguous. */
-uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order);
-
 /* Whether a and b are one matrix, and one copy of it serves both. */
 static inline bool pxe_gemm_packs_once(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
@@ -56,12 +45,6 @@ static inline bool pxe_gemm_packs_once(const pxe_gemm_shape *shape, const pxe_ge
 static inline int64_t pxe_gemm_shared_bytes_of_one(const ptxelem_device *device, int64_t blocks)
 {
     return (device->shared_bytes_per_block + 1024) / blocks - 1024;
-}
-
-/* Whether the variant takes operands of that type only after a conversion kernel. */
-static inline bool pxe_gemm_converts(const pxe_gemm_variant *variant, int32_t dtype)
-{
-    return variant->math == PTXELEM_MATH_TENSOR_CORE || pxe_dtypes[dtype].size != pxe_dtypes[variant->a_type].size;
 }
 
 #endif

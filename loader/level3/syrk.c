@@ -1,6 +1,6 @@
 /* The updates of rank k and 2k. */
-#include "gemm/choose.h"
 #include "gemm/describe.h"
+#include "gemm/packed.h"
 #include "level3/level3.h"
 #include "map/map.h"
 
