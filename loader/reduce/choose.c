@@ -37,6 +37,8 @@ enum {
     ONE_WAVE_TAIL_NS = 80,    /* for each round of a block: how long the last blocks outlast the others */
     ONE_TILE_TAIL_NS = 300,   /* the same for a single tile, whose many blocks are cheap to merge */
     MANY_WAVES_TAIL_NS = 250, /* the same, when the last ones also start late */
+    DRIFT_NS = 250,           /* for each round past ROUNDS, once blocks are out of step */
+    STEADY_ROUNDS = 32,       /* for which a full wave stays in step */
     CLUSTER_NS = 900,
     SECOND_KERNEL_NS = 1000, /* besides its rounds */
     MERGE_ROUND_NS = 400,
@@ -92,6 +94,8 @@ static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *tas
     for (int axis = 0; axis < last; axis++) reach += (task->kept.extents[axis] - 1) * kept_stride(task, axis);
     if (reach >= pitch || pitch * size > pxe_min(longest_staged(sink, task) * inner, PXE_REDUCE_STAGE_BYTES / 4))
         return false;
+    if (inner > THREADS && sink->options->strategy == PTXELEM_STRATEGY_AUTO && is_under(sink, task, SMALL_BYTES))
+        return false;                                                                       /* too few blocks */
     if (pitch > 2 * inner * deal->steps && pitch * size > SHORTEST_RUN_BYTES) return false; /* mostly gaps */
 
     deal->variant = &task->cell->staged;
@@ -222,13 +226,22 @@ static double wave_cost(int64_t rounds, double bandwidth_ns)
     return WAVE_NS + sqrt(latency_ns * latency_ns + bandwidth_ns * bandwidth_ns);
 }
 
+/* The blocks of a lone wave of columns fall out of step if it is long, or if it leaves room for them to crowd onto some
+ * multiprocessors. Neighbours then no longer read the same pages together. */
+static double drift_cost(const pxe_deal *deal, int64_t rounds, int64_t blocks, int64_t resident)
+{
+    bool drifts = deal->width > 1 && blocks <= resident && (rounds > STEADY_ROUNDS || 5 * blocks < 4 * resident);
+    return drifts ? (double)(pxe_max(rounds - ROUNDS, 0) * DRIFT_NS) : 0;
+}
+
 static double split_cost(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal, int64_t splits)
 {
     int64_t rounds = rounds_of(deal, splits), resident = resident_blocks(sink, deal);
     int64_t blocks = pxe_ceil_div(deal->items, deal->tile) * splits, full_waves = (blocks - 1) / resident;
     double bytes = (double)(bytes_per_index(task) * deal->variant->lanes * deal->steps * deal->items);
     double block_ns = bytes / (double)blocks / (BYTES_PER_NS * sink->device->multiprocessors);
-    return (double)full_waves * wave_cost(rounds, block_ns * (double)resident) +
+    return drift_cost(deal, rounds, blocks, resident) +
+           (double)full_waves * wave_cost(rounds, block_ns * (double)resident) +
            wave_cost(rounds, block_ns * (double)(blocks - full_waves * resident)) +
            (double)(rounds * (full_waves                  ? MANY_WAVES_TAIL_NS
                               : deal->items <= deal->tile ? ONE_TILE_TAIL_NS
