@@ -57,6 +57,7 @@ class Ptxelem:
 
 def main(path: str, device: str = "cuda") -> None:
     ptxelem = Ptxelem(path)
+    torch.autograd.set_multithreading_enabled(False)  # its worker can abort a program that exits right after a gradient
     with torch.cuda.stream(torch.cuda.Stream()):  # both sides' work is in this stream's order, so nothing has to wait
         a, b = torch.randn(2, 512, 1000, device=device)
         row = torch.randn(1000, device=device)
