@@ -32,6 +32,12 @@ typedef struct {
 
 ptxelem_status pxe_emit(pxe_sink *sink, const pxe_launch *launch);
 
+/* The most that each of so many blocks on a multiprocessor can ask for. The driver takes 1 KB more for each. */
+static inline int64_t pxe_shared_bytes_of_one(const ptxelem_device *device, int64_t blocks)
+{
+    return (device->shared_bytes_per_block + 1024) / blocks - 1024;
+}
+
 enum { PXE_SCRATCH_ALIGNMENT = 256 }; /* each piece starts a multiple of this from the first */
 
 /* Device memory with any contents, 16-byte aligned. In a dry pass the address is not real. */

@@ -107,7 +107,7 @@ static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
     if (v->loop != PXE_GEMM_HOPPER) return 0;
-    int64_t share = pxe_gemm_shared_bytes_of_one(s->sink->device, c->is_alone ? 1 : v->resident);
+    int64_t share = pxe_shared_bytes_of_one(s->sink->device, c->is_alone ? 1 : v->resident);
     return (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
 }
 

@@ -41,10 +41,4 @@ static inline bool pxe_gemm_packs_once(const pxe_gemm_shape *shape, const pxe_ge
     return shape->relation == PXE_GEMM_TWINS && c->packs_a && c->packs_b && c->variant->a_order == c->variant->b_order;
 }
 
-/* The most that each of so many blocks on a multiprocessor can ask for. The driver takes 1 KB more for each. */
-static inline int64_t pxe_gemm_shared_bytes_of_one(const ptxelem_device *device, int64_t blocks)
-{
-    return (device->shared_bytes_per_block + 1024) / blocks - 1024;
-}
-
 #endif

@@ -24,7 +24,7 @@ ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_c
 static int64_t shared_bytes_to_spread(const ptxelem_device *device, int64_t blocks)
 {
     int64_t share = pxe_ceil_div(blocks, device->multiprocessors);
-    return pxe_gemm_shared_bytes_of_one(device, share + 1) + SHARED_GRANULE;
+    return pxe_shared_bytes_of_one(device, share + 1) + SHARED_GRANULE;
 }
 
 ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, const pxe_gemm_choice *c)

@@ -18,7 +18,6 @@ enum {
     PART_BYTES = 32 * 1024, /* a block stages this much of a longer row, or more if a cluster then holds it all */
     MAX_CLUSTER = 8,        /* the largest that every GPU with clusters has */
     RESIDENT_BLOCKS = 2,    /* the fewest on an SM, so that one loads while another stores */
-    RESERVED_BYTES = 1024,  /* of shared memory, which the driver takes for each block */
     SHORTEST_RAGGED = 48,   /* elements: a shorter row with a head or a tail is mostly those */
 
     /* Long contiguous rows */
@@ -176,7 +175,7 @@ static bool choose_short(pxe_softmax_choice *choice, const facts *f)
 
 static bool fits_on_chip(const pxe_softmax_choice *choice, const facts *f)
 {
-    int64_t most = (f->sink->device->shared_bytes_per_block + RESERVED_BYTES) / RESIDENT_BLOCKS - RESERVED_BYTES;
+    int64_t most = pxe_shared_bytes_of_one(f->sink->device, RESIDENT_BLOCKS);
     return pxe_softmax_staged_bytes(choice, f->length) <= most;
 }
 
