@@ -1,9 +1,16 @@
-/* An embedded kernel, as the generator describes it. */
+/* An embedded kernel, as the generator describes it, and the sizes that every GPU has. */
 #ifndef PXE_KERNEL_H
 #define PXE_KERNEL_H
 
 #include <stdbool.h>
 #include <stdint.h>
+
+enum {
+    WARP = 32,
+    VECTOR_BYTES = 16, /* the widest access that a thread can make */
+    SECTOR_BYTES = 32, /* the least that memory moves */
+    LINE_BYTES = 128,  /* of the caches */
+};
 
 /* The kernel's PTX for one target. An operation's kernels have most lines in common, so each line is stored once. */
 typedef struct {

@@ -23,7 +23,6 @@ static const double REREAD = 0.006;  /* for each byte that a multiprocessor read
 static const double WARMING = 2.5e5; /* a product of this length pays half of that */
 
 static const double L2_BYTES = 4 << 20; /* a problem that is smaller is taken to be in L2 */
-static const double SECTOR_BYTES = 32;
 
 /* One block's work on an item. */
 typedef struct {

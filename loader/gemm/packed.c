@@ -1,9 +1,8 @@
 #include "gemm/packed.h"
 
-enum { LINE_BYTES = 128 }; /* lines start on cache lines, unless they are shorter */
-
 int64_t pxe_gemm_line_pitch(ptxelem_dtype dtype, int64_t elements)
 {
+    /* Lines start on cache lines, unless they are shorter. */
     int64_t bytes = elements * pxe_dtypes[dtype].size;
     return pxe_round_up(bytes, bytes > LINE_BYTES ? LINE_BYTES : PXE_GEMM_VECTOR_BYTES);
 }

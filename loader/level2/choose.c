@@ -4,7 +4,6 @@
 enum {
     THREADS = PXE_LEVEL2_THREADS,
     DEPTH = PXE_LEVEL2_DEPTH,
-    WARP = 32,
     USUAL_WIDTH = 64,    /* 1 KiB of each line at a time */
     AXPYS_WIDTH = 32,    /* for a full matrix, where that halves the partial sums */
     STREAM_WIDTH = 16,   /* the least that streams well from lines that are far apart */

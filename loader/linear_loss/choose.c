@@ -13,7 +13,6 @@ static const double WEIGHT_COST = 256, SUMS_COST = 1024;
 enum {
     ROW_MULTIPLE = 256, /* whole tiles of GEMM */
     CLASS_MULTIPLE = 64,
-    LINE_BYTES = 128,
     MOST_SLABS = 8,
     PIECES = 8, /* of scratch, each of which is aligned */
 };

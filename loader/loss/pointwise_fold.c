@@ -11,7 +11,6 @@ enum {
     THREADS_PER_SM = 2048, /* an element gets more shares until there are this many */
     SHORTEST_SHARE = 4,    /* indices */
     LONGEST_SHARE = 256,   /* they are added one after another */
-    WARP = 32,
 };
 
 extern const pxe_reduction pxe_reduction_sum;

@@ -3,7 +3,6 @@
 #include "tensor/dtype.h"
 
 enum {
-    WARP = 32,
     LINE_VECTORS = 8, /* the leader's vectors start at a multiple of this, so that a warp covers whole cache lines */
 };
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    VECTOR_BYTES = 16,
     ASYNC_BYTES = 4,             /* the least that an asynchronous copy takes */
     TILE_VECTORS = 512,          /* that a block works on; twice as many if it only writes narrower ones */
     SHORT_VECTORS = 5120,        /* for each SM and prefetched input, up to which a problem is not long */

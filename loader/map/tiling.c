@@ -2,10 +2,7 @@
 
 #include <stdlib.h>
 
-enum { WARP = 32, SECTOR_BYTES = 32 };
-
 enum {
-    LINE_BYTES = 128,      /* an input that is read in runs this long needs no tiles */
     REUSES = 8,            /* of a broadcast element, which make up for as much as one neighbour read with it */
     GROUP_VECTORS = 256,   /* x and y take axes until they are this long, so that partial tiles are few */
     SMALLEST_PLANE = 128,  /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */

@@ -5,7 +5,6 @@
 #include "reduce/measures.h"
 
 enum {
-    WARP = 32,
     THREADS = PXE_REDUCE_THREADS,
     LINE_VECTORS = 8, /* in a cache line */
 

@@ -5,8 +5,6 @@
 #include "reduce/task.h"
 
 enum {
-    VECTOR_BYTES = 16,
-    SECTOR_BYTES = 32,
     NARROW_BYTES = 64, /* a shorter run or line is widened by deferring, if the problem is large */
     SMALL_BYTES =
         16 << 10, /* of x for each multiprocessor, under which nothing is deferred, nor staged in the outputs' order */

@@ -1,7 +1,5 @@
 #include "reduce/measures.h"
 
-enum { WARP = 32 };
-
 static int64_t stride_bits(const pxe_layout *layout, int from)
 {
     int64_t bits = 0;

@@ -2,7 +2,6 @@
 #include "rowloss/emit.h"
 
 enum {
-    WARP = 32,
     THREAD_CLASSES = 8, /* at most, unless a team is the whole block */
     SHARED_BLOCKS = 16, /* for each SM, at most */
     SCRATCH_BLOCKS = 2, /* likewise, when each needs scratch */

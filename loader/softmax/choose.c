@@ -4,10 +4,7 @@
 
 enum {
     THREADS = PXE_SOFTMAX_THREADS,
-    WARP = 32,
-    SECTOR = 32,      /* bytes: the least that neighbouring threads should touch together */
-    CACHE_LINE = 128, /* and what is best */
-    BUSY_BLOCKS = 1,  /* for each SM. With fewer, rows get larger teams. */
+    BUSY_BLOCKS = 1, /* for each SM. With fewer, rows get larger teams. */
 
     /* Rows that stay in registers */
     SHORT_BLOCKS = 4,      /* for each SM, at most; twice this if neither vectors nor tiles suit the rows */
@@ -235,7 +232,7 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
     if (f->forced_members) return (!is_ragged || choice->members >= fewest) && fits_on_chip(choice, f);
     if (stream_rows(choice, f, row_bytes)) return true;
     int64_t element_bytes = f->reduced->operands[0].size;
-    if (f->length * element_bytes >= LINED_BYTES) choice->boundary = pxe_min(CACHE_LINE / element_bytes, members);
+    if (f->length * element_bytes >= LINED_BYTES) choice->boundary = pxe_min(LINE_BYTES / element_bytes, members);
     return (row_bytes <= PART_BYTES && f->least_parts == 1) || share_rows(choice, f, row_bytes);
 }
 
@@ -271,10 +268,10 @@ static pxe_softmax_choice choose_strips(const facts *f)
     if (is_across) {
         int64_t slot_bytes = variant->lanes * f->kept->operands[0].size;
         int64_t side_by_side = team_of(f->kept->extents[0] / variant->lanes);
-        int64_t best = is_crossing(f) ? CROSSING_WIDTH : pxe_min(CACHE_LINE / slot_bytes, WARP);
+        int64_t best = is_crossing(f) ? CROSSING_WIDTH : pxe_min(LINE_BYTES / slot_bytes, WARP);
         if (!has_vectors && !is_crossing(f) && outgrows_cache(f)) best = THREADS; /* to share fewer sectors */
         choice.members = pxe_min(members, THREADS / pxe_min(best, side_by_side));
-        most = pxe_min(most, THREADS / pxe_min(SECTOR / slot_bytes, side_by_side));
+        most = pxe_min(most, THREADS / pxe_min(SECTOR_BYTES / slot_bytes, side_by_side));
     } else {
         members = pxe_max(members, pxe_min(most / NARROWEST_TEAM, NARROWEST_TEAM));
         choice.members = is_crossing(f) ? pxe_min(members, CROSSING_WIDTH) : members;

@@ -4,8 +4,6 @@
 #include "core/alignments.h"
 #include "softmax/choose.h"
 
-enum { WARP = 32 };
-
 static const pxe_softmax_states no_states = {0, 0};
 
 typedef struct {

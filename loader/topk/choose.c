@@ -4,7 +4,7 @@
 
 #include "topk/topk.h"
 
-enum { WARP = PXE_TOPK_WARP, VECTOR_BYTES = 16, SECTOR_BYTES = 32, KEPT_GRAIN = 16 };
+enum { KEPT_GRAIN = 16 };
 
 enum {
     /* Teams */

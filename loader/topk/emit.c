@@ -70,7 +70,7 @@ static ptxelem_status emit_sieves(emitter *e)
 {
     const pxe_kernel *kernel = e->problem->kernels->sieve;
     e->arguments.parts = e->choice.stages[0].parts;
-    uint32_t blocks = (uint32_t)pxe_ceil_div(e->rows, kernel->threads / PXE_TOPK_WARP);
+    uint32_t blocks = (uint32_t)pxe_ceil_div(e->rows, kernel->threads / WARP);
     return pxe_emit(e->sink, &(pxe_launch){kernel, &e->arguments, .grid = {blocks}});
 }
 

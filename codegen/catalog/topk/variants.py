@@ -133,7 +133,6 @@ def family() -> Family:
         "PXE_TOPK_WIDTHS": len(widths),
         "PXE_TOPK_DIGIT_BITS": DIGIT_BITS,
         "PXE_TOPK_NETWORK": NETWORK,
-        "PXE_TOPK_WARP": WARP,
         "PXE_TOPK_PACKED_TAIL_BITS": PACKED_TAIL_BITS,
         "PXE_TOPK_TILE": TILE,
     }
