@@ -190,15 +190,15 @@ pxe_level2_choice pxe_level2_choose_merge(int64_t results, int64_t slots, int64_
     return (pxe_level2_choice){width, height, width, pxe_ceil_div(results, width), .splits = 1, .entries = entries};
 }
 
-pxe_level2_choice pxe_level2_choose_update(pxe_level2_form *a)
+pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a)
 {
-    pxe_level2_matrix *m = &a->matrix;
+    const pxe_level2_matrix *m = &a->matrix;
     draft d = start(a, false, 1);
     /* A cut vector is stored by elements, and a thread would write to the same sector for each. */
-    if (m->columns % d.lanes && m->columns < LEAST_WIDTH * d.lanes) m->is_wide = false;
+    d.choice.is_wide = m->is_wide && (m->columns % d.lanes == 0 || m->columns >= LEAST_WIDTH * d.lanes);
     int64_t width = snug_width_for(&d, m->lines < (int64_t)DEPTH * THREADS / USUAL_WIDTH ? THREADS : USUAL_WIDTH);
     /* One element at a time, it takes more threads side by side to write whole sectors. */
-    if (!m->is_wide) width = pxe_max(width, power_for(m->columns, LINE_WIDTH));
+    if (!d.choice.is_wide) width = pxe_max(width, power_for(m->columns, LINE_WIDTH));
     shape(&d, width, THREADS / width);
     split(&d, 1);
     return d.choice;

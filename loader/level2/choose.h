@@ -11,14 +11,14 @@ typedef struct {
     int64_t entries;
     int64_t ahead;    /* if not 0, a tile of lines prefetches the one this many further on */
     bool admits_late; /* the merge holds the next kernel back until this one has ended */
+    bool is_wide;     /* an update takes its lines by vectors */
 } pxe_level2_choice;
 
 /* For gemv and trmv. The scratch that it needs does not depend on alignment. */
 pxe_level2_choice pxe_level2_choose_product(const pxe_sink *sink, const pxe_level2_form *a, int64_t entries);
 pxe_level2_choice pxe_level2_choose_symv(const pxe_sink *sink, const pxe_level2_form *a);
 pxe_level2_choice pxe_level2_choose_merge(int64_t results, int64_t slots, int64_t entries);
-/* It may also have a short line taken by elements. */
-pxe_level2_choice pxe_level2_choose_update(pxe_level2_form *a);
+pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a);
 
 /* Partial sums from one slot to the next, such that each slot starts a sector. */
 static inline int64_t pxe_level2_slot_pitch(int64_t results) { return pxe_round_up(results, 8); }

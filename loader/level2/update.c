@@ -12,6 +12,7 @@ static ptxelem_status emit(pxe_sink *sink, const void *problem)
     const update_call *call = problem;
     pxe_level2_form a = pxe_level2_form_of(call->a, (ptxelem_triangle)call->a->fill);
     pxe_level2_choice choice = pxe_level2_choose_update(&a);
+    a.matrix.is_wide = choice.is_wide;
     pxe_level2_vector along = pxe_level2_vector_of(a.lines_are_rows ? call->y : call->x, a.is_reversed);
     pxe_level2_vector across = pxe_level2_vector_of(a.lines_are_rows ? call->x : call->y, a.is_reversed);
     pxe_level2_update arguments = {
