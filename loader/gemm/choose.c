@@ -85,7 +85,7 @@ static bool is_safe_in_place(const search *s, const pxe_gemm_choice *c)
 {
     if (!c->whole) return true;
     if (s->shape.b.is_output && !c->packs_b) return s->shape.a.rows <= c->variant->tile_m && !c->m_bits;
-    if (s->shape.a.is_output && !c->packs_a) return s->shape.b.rows <= c->variant->tile_n && !c->n_bits;
+    if (s->shape.a.is_output && !c->packs_a) return s->shape.b.rows <= c->width && !c->n_bits;
     return true;
 }
 
@@ -114,7 +114,7 @@ static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
 static void weigh(search *s, pxe_gemm_choice c)
 {
     const pxe_gemm_variant *v = c.variant;
-    int64_t parts = c.tail * c.splits, tile = (int64_t)v->tile_m * v->tile_n << (c.m_bits + c.n_bits);
+    int64_t parts = c.tail * c.splits, tile = (int64_t)v->tile_m * c.width << (c.m_bits + c.n_bits);
     if (c.whole + parts > INT32_MAX || !is_safe_in_place(s, &c)) return;
     if (parts)
         c.scratch += (size_t)(parts * tile * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size) + PXE_SCRATCH_ALIGNMENT;
@@ -197,6 +197,30 @@ static void try_splits(search *s, pxe_gemm_choice c)
     }
 }
 
+/* Narrower tiles may cover d with no more of them, or with no more rounds. The deals for triangles take only whole
+ * ones. */
+static void try_widths(search *s, pxe_gemm_choice c)
+{
+    const pxe_gemm_variant *v = c.variant;
+    const pxe_gemm_shape *shape = &s->shape;
+    int32_t most_trim = shape->a.fill || shape->b.fill || shape->d_fill ? 0 : v->most_trim;
+    c.width = v->tile_n - (int32_t)pxe_min(pxe_round_up(s->force.trim, PXE_GEMM_WIDTH_STEP), most_trim);
+    try_splits(s, c);
+    if (s->force.variant || !most_trim) return;
+
+    int64_t round = pxe_max(s->sink->device->multiprocessors >> (c.m_bits + c.n_bits), 1);
+    int64_t down = shape->entries * pxe_ceil_div(shape->a.rows, v->tile_m << c.m_bits);
+    int64_t across = pxe_ceil_div(shape->b.rows, v->tile_n << c.n_bits);
+    const int64_t counts[] = {across, pxe_round_up(down * across, round) / down};
+    for (size_t i = 0; i < PXE_COUNT(counts); i++) {
+        int64_t width = pxe_round_up(pxe_ceil_div(shape->b.rows, counts[i] << c.n_bits), PXE_GEMM_WIDTH_STEP);
+        width = pxe_max(width, v->tile_n - most_trim);
+        if (width == c.width) continue;
+        c.width = (int32_t)width;
+        try_splits(s, c);
+    }
+}
+
 static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed, bool packs_all)
 {
     const pxe_gemm_side *a = &s->shape.a, *b = &s->shape.b;
@@ -216,8 +240,8 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
         c.m_bits = cluster & 1;
         c.n_bits = (uint32_t)cluster >> 1;
         bool is_worth_sharing = c.m_bits ? a->rows > v->tile_m && 2 * b->rows > v->tile_n
-                                         : !c.n_bits || (b->rows > v->tile_n && 2 * a->rows > v->tile_m);
-        if (s->force.cluster ? s->force.cluster == cluster + 1 : is_worth_sharing) try_splits(s, c);
+                                         : !c.n_bits || (b->rows > v->tile_n - v->most_trim && 2 * a->rows > v->tile_m);
+        if (s->force.cluster ? s->force.cluster == cluster + 1 : is_worth_sharing) try_widths(s, c);
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     bool is_alone;           /* a block takes the shared memory of two, for a deeper ring */
     bool expands;            /* a triangular or symmetric operand is first written out as a plain one */
     uint32_t m_bits, n_bits; /* of the cluster */
+    int32_t width;           /* of a tile, which may be less than the variant's */
     int32_t stages;
     int64_t slots;         /* items that the device works on at once */
     int64_t whole, tail;   /* tiles that are not split, and that are */

@@ -87,8 +87,8 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
 {
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
-    double m = fmin((double)shape->a.rows, v->tile_m), n = fmin((double)shape->b.rows, v->tile_n);
-    double lines = (m + n) / (v->tile_m + v->tile_n);
+    double m = fmin((double)shape->a.rows, v->tile_m), n = fmin((double)shape->b.rows, c->width);
+    double lines = (m + n) / (v->tile_m + c->width);
     double loaded = lines * (double)shape->k / (double)pxe_round_up(shape->k, v->tile_k);
     double slowdown = (shape->a.is_aligned || c->packs_a ? 1 : cost->a_unaligned) *
                       (shape->b.is_aligned || c->packs_b ? 1 : cost->b_unaligned) *
@@ -98,9 +98,12 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
                       (1 + cost->loads);
     slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
+    double trim = v->b_order == PXE_GEMM_ACROSS_K ? model->rates->trim_across : model->rates->trim;
+    slowdown *= 1 - trim * v->tile_m * (v->tile_n - c->width) / cost->step;
 
     double store = shape->d_is_across ? cost->d_across : shape->d_is_aligned ? cost->d_aligned : cost->d_unaligned;
     double epilogue = store + shape->terms * cost->term + shape->vectors * cost->vector + shape->has_gelu * cost->gelu;
+    if (c->width < v->tile_n) epilogue += model->rates->trim_item;
     epilogue *= is_split ? 0 : (1 + m * n / v->tile_m / v->tile_n) / 2;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
     return (pace){slowdown * cost->step,
@@ -157,11 +160,12 @@ static double packing(const pxe_gemm_model *model, const pxe_gemm_shape *shape, 
 }
 
 /* How much longer d takes to write than its bytes would. Stores that cover part of a sector are the slow ones. */
-static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
+static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
+    const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double line = (double)(shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
-    double run = (shape->d_is_across ? v->tile_m : v->tile_n) * shape->d_size;
+    double run = (shape->d_is_across ? v->tile_m : c->width) * shape->d_size;
     if (v->staged && !shape->d_is_across) run = fmin(run, PXE_GEMM_LINE);
     bool cuts = line > run && (run < SECTOR_BYTES || shape->d_skew == PXE_GEMM_MOST_SKEW);
     return cost->write * (shape->d_is_across ? cost->write_across : 1) *
@@ -172,7 +176,7 @@ static double bytes_from_l2(const pxe_gemm_shape *shape, const pxe_gemm_choice *
 {
     const pxe_gemm_variant *v = c->variant;
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
-    double lines = m / ceil(m / (v->tile_m << c->m_bits)) + n / ceil(n / (v->tile_n << c->n_bits));
+    double lines = m / ceil(m / (v->tile_m << c->m_bits)) + n / ceil(n / (c->width << c->n_bits));
     double terms = passes_of(shape) * (double)shape->k * share_of_terms(shape, c) / (v->is_gram ? 2 : 1);
     return (double)(c->whole + c->tail) * lines * terms * pxe_dtypes[v->a_type].size;
 }
@@ -196,7 +200,7 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
     double read = bytes_read(shape, v), written = bytes_written(shape);
-    double stored = written * (c->whole ? write_slowdown(model, shape, v) : 1);
+    double stored = written * (c->whole ? write_slowdown(model, shape, c) : 1);
     double loaded = (read + shape->terms * written) * (c->is_alone ? cost->deep_memory : cost->memory) *
                     (1 + rates->skew * skew_of(shape, c, m, n));
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits)) / v->teams);
@@ -213,7 +217,7 @@ static double merging(const pxe_gemm_model *model, const pxe_gemm_shape *shape, 
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_rates *rates = model->rates;
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
-    double sums = (double)c->tail * fmin(m, v->tile_m << c->m_bits) * fmin(n, v->tile_n << c->n_bits);
+    double sums = (double)c->tail * fmin(m, v->tile_m << c->m_bits) * fmin(n, c->width << c->n_bits);
     double partials =
         share_of_terms(shape, c) * sums * (double)c->splits * pxe_dtypes[pxe_gemm_sum_type(v->a_type)].size;
     double merged = fmin(sums, (double)shape->entries * m * n) * (shape->d_is_across ? rates->merge_across : 1);
@@ -266,6 +270,7 @@ double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double share = shape->a.fill || shape->b.fill || shape->d_fill ? 0.4 : 0.8;
     double steps = share * (double)tiles * (double)shape->k / v->tile_k / v->teams;
+    steps *= (double)(v->tile_n - v->most_trim) / v->tile_n;
     return preparing(model, shape, c) +
            fmax(cost->lone_item, steps * fmin(cost->step, cost->lone_step) / model->multiprocessors);
 }
@@ -287,7 +292,7 @@ double pxe_gemm_estimate_group(const pxe_gemm_model *model, const pxe_gemm_shape
     for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
         double items = (double)(s->entries * pxe_ceil_div(s->a.rows, v->tile_m) * pxe_ceil_div(s->b.rows, v->tile_n));
         double steps = (double)pxe_ceil_div(s->k, v->tile_k);
-        pace p = pace_of(model, s, &(pxe_gemm_choice){.variant = v}, false);
+        pace p = pace_of(model, s, &(pxe_gemm_choice){.variant = v, .width = v->tile_n}, false);
         work += items * (steps * p.step + p.item) / model->multiprocessors;
         longest = fmax(longest, steps * p.lone_step + p.lone_item);
         bytes += bytes_read(s, v) + bytes_written(s);

@@ -52,14 +52,14 @@ static layout lay_out(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, int
 
 int64_t pxe_gemm_count_tiles(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
-    return lay_out(shape, c, c->variant->tile_m << c->m_bits, c->variant->tile_n << c->n_bits).tiles;
+    return lay_out(shape, c, c->variant->tile_m << c->m_bits, c->width << c->n_bits).tiles;
 }
 
 void pxe_gemm_deal_tiles(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c, int64_t side)
 {
     pxe_gemm_problem *p = &launch->problems[index];
     const pxe_gemm_variant *v = c->variant;
-    int64_t tile_m = v ? v->tile_m << c->m_bits : side, tile_n = v ? v->tile_n << c->n_bits : side;
+    int64_t tile_m = v ? v->tile_m << c->m_bits : side, tile_n = v ? c->width << c->n_bits : side;
     pxe_gemm_shape shape = pxe_gemm_shape_of(p, PTXELEM_MATH_DEFAULT);
     layout l = lay_out(&shape, c, tile_m, tile_n);
     bool is_sloped = v && l.pattern > PXE_GEMM_FOLDED;

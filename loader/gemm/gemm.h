@@ -19,7 +19,7 @@ typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
     bool splits, can_fetch_early, is_grouped, is_gram, deals_triangles, a_may_have_structure, b_may_have_structure;
-    int32_t turns, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
+    int32_t turns, most_trim, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
     int32_t cost_row;
     const char *cost_name;
 } pxe_gemm_variant;
@@ -43,6 +43,7 @@ typedef struct {
     int32_t is_transposed; /* the variant works on the transpose of the problem */
     int32_t tail;          /* the tiles that are split; the last round of them if it is 0 */
     int32_t packs_all, is_alone;
+    int32_t trim; /* columns left off each tile of the variant, which has all of them if this is 0 */
 } pxe_gemm_force;
 
 /* All three public functions. With `arrays`, there is one problem and `count` is the length of the arrays. */

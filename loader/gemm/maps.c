@@ -46,6 +46,7 @@ static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, 
     uint32_t halved = is_a ? c->n_bits : c->m_bits;
     bool is_across = pxe_gemm_is_across(x);
 
+    if (!is_a && !is_across) tile = c->width;
     /* Rows beyond the operand reach only results that are not stored, so they need not even be zeros. */
     if (!is_across && !halved && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
     *arriving = (uint32_t)tile * PXE_GEMM_LINE;
@@ -77,7 +78,8 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     pxe_gemm_problem *p = &launch->problems[index];
     pxe_gemm_maps *maps = &launch->maps[index];
     pxe_gemm_ring *ring = &launch->ring;
-    *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages, .m_bits = c->m_bits, .n_bits = c->n_bits};
+    *ring = (pxe_gemm_ring){
+        .stages = (uint32_t)c->stages, .width = (uint32_t)c->width, .m_bits = c->m_bits, .n_bits = c->n_bits};
     PXE_TRY(describe_operand(&maps->a, &ring->arriving[0], p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &ring->arriving[1], p, &p->b, c));
 

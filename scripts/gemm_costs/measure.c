@@ -14,7 +14,7 @@ enum {
     TIMED = 40, /* of a product's candidates */
     TURN = 10,
     TIMED_OF_ONE_KERNEL = 2,
-    TIMED_OF_HOPPER_KERNEL = 5, /* which has clusters and rings to choose too */
+    TIMED_OF_HOPPER_KERNEL = 6, /* which has clusters, widths and rings to choose too */
 };
 static const double LONGEST_MICROSECONDS = 3000, PLAUSIBLE_RATIO = 1.8;
 
@@ -139,7 +139,8 @@ static pxe_gemm_force force_of(const pxe_gemm_choice *c)
                             c->is_transposed,
                             (int32_t)c->tail,
                             c->packs_all,
-                            c->is_alone};
+                            c->is_alone,
+                            c->variant->tile_n - c->width};
 }
 
 /* `timed` counts the choices of each row of costs, each way round. */

@@ -85,7 +85,7 @@ static char *read_numbers(int *const *numbers, size_t count, char *text)
         &(s).of.dtype, &(s).of.math, &(s).of.m, &(s).of.n, &(s).of.k, &(s).of.batch, &(s).of.shares_a,                 \
             &(s).of.a_is_across, &(s).of.b_is_across, &(s).of.has_c, &(s).of.has_bias, &(s).of.has_gelu,               \
             &(s).of.is_portable, &(s).force.is_transposed, &(s).force.cluster, &(s).force.splits, &(s).force.tail,     \
-            &(s).force.packs_all, &(s).force.is_alone                                                                  \
+            &(s).force.packs_all, &(s).force.is_alone, &(s).force.trim                                                 \
     }
 
 void write_sample(FILE *to, sample s)

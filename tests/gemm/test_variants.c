@@ -22,6 +22,11 @@ static int64_t long_k(const pxe_gemm_variant *v)
     return v->tile_k * (DEEPEST_PIPELINE + test_between(0, trials(7, 0))) + any_edge(v->tile_k);
 }
 
+static int32_t draw_trim(const pxe_gemm_variant *v)
+{
+    return v->most_trim && chance(50) ? (int32_t)test_between(1, v->most_trim) : 0;
+}
+
 /* Most keep the orders that the kernel reads; the others are packed for it. */
 static void draw_layouts_for(recipe *r)
 {
@@ -90,6 +95,7 @@ static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
     r.force.splits = r.k > v->tile_k && chance(40) ? (int)test_between(2, trials(9, 3)) : 1;
     r.force.cluster = (int)test_between(1, CLUSTER_FORMS);
     r.force.is_alone = chance(50);
+    r.force.trim = draw_trim(v);
     r.workspace = chance(trials(90, 20)) ? PREFERRED : FROM_POOL;
     r.portable = turn % 2;
     r.repeats = chance(trials(25, 0));
@@ -176,6 +182,7 @@ static bool many_tiles(recipe *r, const pxe_gemm_variant *v, int64_t m, int64_t 
     *r = forced(v, m, n, v->tile_k * test_between(0, 2) + 16);
     r->force.splits = 1;
     r->force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r->force.trim = draw_trim(v);
     r->data = SPARSE;
     r->checks_by_vector = true;
     return true;
@@ -213,6 +220,33 @@ TEST_LOOP(blocks_take_several_tiles, 3)
     ck_assert_int_gt(try_across_variants(shapes[_i]), 0);
 }
 
+/* An aligned c or bias in the type of d comes through shared memory, in a block's later tiles too. */
+static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
+{
+    if (!v->staged) return false;
+    *r = forced(v, v->tile_m + 19, v->tile_n + 8 * test_between(1, v->tile_n / 8), v->tile_k + 16);
+    r->force.splits = 1;
+    r->force.cluster = v->is_grouped ? 1 : (int)test_between(1, CLUSTER_FORMS);
+    r->force.trim = draw_trim(v);
+    r->batch_rank = 1;
+    r->batch[INNER] = test_on_gpu() ? multiprocessors() / 2 : 2;
+    r->data = SPARSE;
+    int addends = (int)test_between(1, 3);
+    if (addends & 1) {
+        r->of[ADDEND] = r->of[OUT];
+        r->beta = 2 * chance(85);
+        add_scalar(r, BETA, chance(50));
+    }
+    if (addends & 2) r->of[BIAS] = (form){r->of[OUT].dtype, .shared_axes = BATCH_AXES | 1 << ROW};
+    return true;
+}
+
+TEST_LOOP_IF(aligned_addends_are_staged, 3, has_piece_kernels(), "this build has no Hopper kernels")
+{
+    test_seed((uint64_t)_i);
+    ck_assert_int_gt(try_across_variants(with_aligned_addend), 0);
+}
+
 static bool with_lopsided_terms(recipe *r, const pxe_gemm_variant *v)
 {
     *r = forced(v, v->tile_m < 8 ? v->tile_m : 8, v->tile_n < 16 ? v->tile_n : 16, 2048);
@@ -233,6 +267,7 @@ static bool with_staggered_arrays(recipe *r, const pxe_gemm_variant *v)
     r->batch_rank = 1;
     r->batch[INNER] = trials(17, 2);
     r->force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r->force.trim = draw_trim(v);
     r->data = SPARSE;
     static const role roles[] = {OUT, LEFT, RIGHT};
     int aligned = (int)test_between(0, 5);

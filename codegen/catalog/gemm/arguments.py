@@ -149,6 +149,7 @@ RING = Record(
     "pxe_gemm_ring",
     (
         Field("stages", U32, "steps along k that shared memory holds"),
+        Field("width", U32, "columns of d that a block has"),
         Field("arriving", Array(U32, 2), "bytes of a and of b in each"),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
         Field("n_bits", U32, "or 2^n_bits along n, which share a"),

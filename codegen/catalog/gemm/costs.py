@@ -37,6 +37,9 @@ RATES = Record(
         Field("partials", F64, "written and read"),
         Field("merge", F64, "the time for each element of d"),
         Field("merge_across", F64, "how much longer that is if d is contiguous down its columns"),
+        Field("trim", F64, "what a step loses with each row and column of sums that a narrower tile leaves out"),
+        Field("trim_across", F64, "the same if b is across k, so that all its columns are still loaded"),
+        Field("trim_item", F64, "the time for storing the box that such a tile cuts"),
     ),
 )
 

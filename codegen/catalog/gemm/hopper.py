@@ -21,6 +21,7 @@ BUFFERS = 2  # boxes that a warp can have on their way out
 PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes
 NEAR_BITS = 33  # of a distance in memory, that one coordinate covers. A second, with 31 bits, has the rest.
+WIDTH_STEP = 16  # a pair of blocks each load half the columns, in whole groups of 8 lines
 LOADS_BY_HAND = 16  # that a lane has in flight when the copy engine cannot be used
 CONSTANTS = {
     "LINE": LINE,
@@ -28,6 +29,7 @@ CONSTANTS = {
     "WARP_ROWS": WARP_ROWS,
     "PIECES": PIECES,
     "NEAR_BITS": NEAR_BITS,
+    "WIDTH_STEP": WIDTH_STEP,
 }
 
 
@@ -43,6 +45,10 @@ class Operand:
     @property
     def is_across(self) -> bool:
         return self.order is Order.ACROSS_K
+
+    @property
+    def used_rows(self) -> str:
+        return "%width" if self.name == "b" else str(self.rows)
 
     @property
     def boxes(self) -> int:
@@ -94,9 +100,19 @@ class Hopper:
         return self.tile_n // 2 if self.promotes and self.tile_n > 3 * GROUP_ROWS else self.tile_n
 
     @property
-    def instruction(self) -> str:
+    def widths(self) -> range:
+        """That a tile can have, so that there are as many as fill the device. Only its last box is ever cut."""
+        is_fixed = self.is_grouped or self.pieces > 1
+        return range(self.tile_n, self.tile_n - 1 if is_fixed else max(self.tile_n - LINE // 2, 0), -WIDTH_STEP)
+
+    @property
+    def spare_sums(self) -> list[Value]:
+        """That the narrowest tile leaves alone."""
+        return [self.fragments.at(row, column) for row, column in self.fragments.places if column >= self.widths[-1]]
+
+    def instruction(self, columns: int) -> str:
         types = [t.name if t is not F32 else "bf16" if self.pieces > 1 else "tf32" for t in (self.a_type, self.b_type)]
-        shape = f"m{GROUP_ROWS}n{self.part_n}k{self.step_k * TENSOR_BYTES // LINE}"
+        shape = f"m{GROUP_ROWS}n{columns}k{self.step_k * TENSOR_BYTES // LINE}"
         return f"wgmma.mma_async.sync.aligned.{shape}.f32.{'.'.join(types)}"
 
     @property
@@ -149,6 +165,11 @@ class Hopper:
         return min(BUFFERS, self.tile_n * 2 // LINE) * BOX_BYTES if self.staged else 0
 
     @property
+    def boxes(self) -> list[tuple[int, int]]:
+        """Where each of a warp's boxes of 16-bit elements starts."""
+        return list(product(self.tops, range(0, self.tile_n, LINE // 2)))
+
+    @property
     def stages_at(self) -> int:
         return BARRIER_BYTES + self.warps * self.warp_staging
 
@@ -165,6 +186,11 @@ class Hopper:
     def prefetches_together(self) -> bool:
         """Its steps are so short that the ring does not cover the latency of DRAM."""
         return not (self.prefetches or self.is_grouped) and self.tile_n >= GROUP_ROWS and self.pieces == 1
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Nothing else would keep the tensor cores busy between items, so it finds the next during the last step."""
+        return self.resident == 1 and self.turns == 1 and not self.promotes
 
     @property
     def follows_pointers(self) -> bool:
@@ -201,6 +227,7 @@ class Hopper:
             stage_bytes=self.stage_bytes,
             staged=self.staged,
             turns=self.turns,
+            most_trim=self.tile_n - self.widths[-1],
             can_fetch_early=self.prefetches_together,
             is_grouped=self.is_grouped,
         )

@@ -67,6 +67,7 @@ class Variant:
     stage_bytes: int = 0
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
+    most_trim: int = 0  # the columns that a launch can leave off every tile
     splits: bool = True  # its tiles can be split along k
     can_fetch_early: bool = False  # its blocks can share out a prefetch of a and b
     is_grouped: bool = False
