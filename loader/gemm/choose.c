@@ -359,19 +359,22 @@ static double volume_of(const pxe_gemm_shape *shape)
 
 static const pxe_gemm_variant *search_for_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
 {
-    /* To search for each problem would take longer than to run it, so the largest stands for all. */
-    const pxe_gemm_shape *largest = shapes;
+    /* To search for each problem would take longer than to run it, so their times are taken to lie on a line between
+     * those of the smallest and the largest. */
+    const pxe_gemm_shape *smallest = shapes, *largest = shapes;
     double volume = 0;
     for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
         volume += volume_of(s);
+        if (volume_of(s) < volume_of(smallest)) smallest = s;
         if (volume_of(s) > volume_of(largest)) largest = s;
     }
-    pxe_gemm_choice c;
+    pxe_gemm_choice small, c;
+    if (pxe_gemm_choose(&small, sink, smallest, NULL) != PTXELEM_OK) return NULL;
     if (pxe_gemm_choose(&c, sink, largest, NULL) != PTXELEM_OK) return NULL;
-    pxe_gemm_model model = pxe_gemm_model_of(sink->device);
-    double latency = fmin(c.clocks, model.rates->merge_launch * (1 + c.packs_a + c.packs_b + (c.tail > 0)));
-    double least = (c.clocks - latency) * volume / volume_of(largest) + count * latency;
+    double slope = (c.clocks - small.clocks) / fmax(volume_of(largest) - volume_of(smallest), 1);
+    double least = count * small.clocks + slope * (volume - count * volume_of(smallest));
 
+    pxe_gemm_model model = pxe_gemm_model_of(sink->device);
     const pxe_gemm_variant *best = NULL;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
         if (!v->is_grouped || !takes_type(v->a_type, largest->a.type) || !pxe_gemm_choose_member(&c, sink, largest, v))

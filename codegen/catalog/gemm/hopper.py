@@ -243,7 +243,9 @@ def variants() -> list[Variant]:
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
         loops += [replace(first, tile_n=128, turns=2), replace(first, tile_m=64, tile_n=64, is_grouped=True)]
     for a_type, b_type in product(FP8S, repeat=2):
-        loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), thin)]
+        loops += [
+            Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), (64, 128), (64, 64), thin)
+        ]
         loops += [
             Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE),
             Hopper(a_type, b_type, 128, 192, is_grouped=True),
