@@ -5,6 +5,10 @@
 #include "core/run.h"
 #include "tensor/layout.h"
 
+/* Runs a body while the sink only loads, and leaves the sink as it was. */
+ptxelem_status pxe_rehearse(pxe_sink *sink, ptxelem_status (*body)(pxe_sink *sink, const void *problem),
+                            const void *problem);
+
 /* Visits stand-ins for the layout, while the sink only loads. If the same operands have further axes, in `inner`, an
  * operand starts at the sum of its two addresses. */
 ptxelem_status pxe_try_alignments(pxe_sink *sink, const pxe_layout *layout, const pxe_layout *inner,

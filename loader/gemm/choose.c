@@ -15,7 +15,6 @@ enum {
     MOST_EARLY_BYTES = 8 << 20,
     MOST_SPLIT_ROUNDS = 8,
     REMEMBERED = 128,
-    REMEMBERED_GROUPS = 4,
 };
 
 typedef struct {
@@ -280,18 +279,13 @@ static void try_expanded(search *s, pxe_gemm_side *side)
     try_all(s);
 }
 
-/* What a choice depends on, beside the shapes. */
-typedef struct {
-    int64_t budget, multiprocessors, capability, has_clusters, portable;
-} circumstances;
-
-static circumstances circumstances_of(const pxe_sink *sink)
+pxe_gemm_circumstances pxe_gemm_circumstances_of(const pxe_sink *sink)
 {
     const ptxelem_device *device = sink->device;
     size_t taken = (size_t)pxe_round_up((int64_t)sink->scratch_used, PXE_SCRATCH_ALIGNMENT);
     size_t budget = sink->scratch_budget > taken ? sink->scratch_budget - taken : 0;
-    return (circumstances){(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters,
-                           sink->options->portable};
+    return (pxe_gemm_circumstances){(int64_t)budget, device->multiprocessors, device->capability, device->has_clusters,
+                                    sink->options->portable};
 }
 
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
@@ -300,7 +294,7 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
     /* The search takes longer than a launch, and programs repeat their shapes. */
     typedef struct {
         pxe_gemm_shape shape;
-        circumstances given;
+        pxe_gemm_circumstances given;
     } question;
     static _Thread_local struct {
         uint32_t hashes[REMEMBERED], count;
@@ -309,7 +303,7 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
     } memory;
 
     const ptxelem_device *device = sink->device;
-    question q = {*shape, circumstances_of(sink)};
+    question q = {*shape, pxe_gemm_circumstances_of(sink)};
     uint32_t hash = (uint32_t)((shape->a.rows * 1021 + shape->b.rows) * 1021 + shape->k);
     for (uint32_t i = 0; !force && i < REMEMBERED; i++) {
         if (memory.hashes[i] != hash || memcmp(&memory.asked[i], &q, sizeof q) != 0) continue;
@@ -349,63 +343,4 @@ bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const
     if (can_take(&s, variant)) try_variant(&s, variant, false, false);
     *choice = s.best;
     return choice->variant && !choice->scratch;
-}
-
-static double volume_of(const pxe_gemm_shape *shape)
-{
-    return (double)shape->entries * (double)(shape->a.rows + 64) * (double)(shape->b.rows + 64) *
-           (double)(shape->k + 64);
-}
-
-static const pxe_gemm_variant *search_for_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
-{
-    /* To search for each problem would take longer than to run it, so their times are taken to lie on a line between
-     * those of the smallest and the largest. */
-    const pxe_gemm_shape *smallest = shapes, *largest = shapes;
-    double volume = 0;
-    for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
-        volume += volume_of(s);
-        if (volume_of(s) < volume_of(smallest)) smallest = s;
-        if (volume_of(s) > volume_of(largest)) largest = s;
-    }
-    pxe_gemm_choice small, c;
-    if (pxe_gemm_choose(&small, sink, smallest, NULL) != PTXELEM_OK) return NULL;
-    if (pxe_gemm_choose(&c, sink, largest, NULL) != PTXELEM_OK) return NULL;
-    double slope = (c.clocks - small.clocks) / fmax(volume_of(largest) - volume_of(smallest), 1);
-    double least = count * small.clocks + slope * (volume - count * volume_of(smallest));
-
-    pxe_gemm_model model = pxe_gemm_model_of(sink->device);
-    const pxe_gemm_variant *best = NULL;
-    for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        if (!v->is_grouped || !takes_type(v->a_type, largest->a.type) || !pxe_gemm_choose_member(&c, sink, largest, v))
-            continue;
-        double clocks = pxe_gemm_estimate_group(&model, shapes, count, v);
-        if (clocks < least) best = v;
-        least = fmin(least, clocks);
-    }
-    return best;
-}
-
-const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
-{
-    static _Thread_local struct answer {
-        int count;
-        circumstances given;
-        pxe_gemm_shape shapes[PXE_GEMM_GROUP];
-        const pxe_gemm_variant *variant;
-    } answers[REMEMBERED_GROUPS];
-    static _Thread_local uint32_t searches;
-
-    if (count < 2) return NULL;
-    circumstances given = circumstances_of(sink);
-    size_t bytes = (size_t)count * sizeof *shapes;
-    for (const struct answer *a = answers; a < answers + REMEMBERED_GROUPS; a++)
-        if (a->count == count && memcmp(a->shapes, shapes, bytes) == 0 && memcmp(&a->given, &given, sizeof given) == 0)
-            return a->variant;
-
-    struct answer *oldest = &answers[searches++ % REMEMBERED_GROUPS];
-    oldest->count = count;
-    oldest->given = given;
-    memcpy(oldest->shapes, shapes, bytes);
-    return oldest->variant = search_for_group(sink, shapes, count);
 }

@@ -22,6 +22,13 @@ typedef struct {
     double clocks;
 } pxe_gemm_choice;
 
+/* What a choice depends on, beside the shapes. */
+typedef struct {
+    int64_t budget, multiprocessors, capability, has_clusters, portable;
+} pxe_gemm_circumstances;
+
+pxe_gemm_circumstances pxe_gemm_circumstances_of(const pxe_sink *sink);
+
 /* The fastest that fits in the sink's scratch, or else the one that needs least. */
 ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, const pxe_gemm_shape *shape,
                                const pxe_gemm_force *force);

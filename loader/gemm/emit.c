@@ -1,4 +1,5 @@
 /* The launches of one product: packing, the main loop, and the merge of split tiles. */
+#include "core/alignments.h"
 #include "gemm/deal.h"
 #include "gemm/describe.h"
 #include "gemm/launch.h"
@@ -8,6 +9,11 @@ enum {
     EMPTY_TILE = 64,      /* for the merge kernel, when there is nothing to sum */
     SHARED_GRANULE = 256, /* no GPU hands out shared memory in larger units */
 };
+
+typedef struct {
+    pxe_gemm_problem problem;
+    const pxe_gemm_force *force;
+} stand_in;
 
 ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)
 {
@@ -145,26 +151,25 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
     return status;
 }
 
-/* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
-static ptxelem_status plan_for_any_alignment(pxe_sink *sink, pxe_gemm_problem *p, const pxe_gemm_force *force)
+static ptxelem_status emit_stand_in(pxe_sink *sink, const void *problem)
 {
-    bool only_loaded = sink->only_loads;
-    ptxelem_math math = sink->math;
-    ptxelem_status status = PTXELEM_OK;
-    sink->only_loads = true;
-    pxe_gemm_matrix *const varied[] = {&p->a, &p->b, &p->d};
-    uint64_t given[] = {p->a.address, p->b.address, p->d.address};
-    for (int misaligned = (1 << PXE_COUNT(varied)) - 1; misaligned >= 0 && status == PTXELEM_OK; misaligned--) {
-        for (size_t i = 0; i < PXE_COUNT(varied); i++)
-            if (pxe_gemm_is_nowhere(given[i]))
-                varied[i]->address = given[i] + (misaligned >> i & 1 ? pxe_dtypes[varied[i]->dtype].size : 0);
-        if (!misaligned) {
-            sink->only_loads = only_loaded;
-            sink->math = math;
-        }
-        status = emit_normal(sink, p, force);
+    const stand_in *s = problem;
+    return emit_normal(sink, &s->problem, s->force);
+}
+
+/* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
+static ptxelem_status try_alignments(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
+{
+    enum { VARIED = 3 };
+    for (int misaligned = 1; misaligned < 1 << VARIED; misaligned++) {
+        stand_in s = {*p, force};
+        pxe_gemm_matrix *const varied[VARIED] = {&s.problem.a, &s.problem.b, &s.problem.d};
+        for (int i = 0; i < VARIED; i++)
+            if (misaligned >> i & 1 && pxe_gemm_is_nowhere(varied[i]->address))
+                varied[i]->address += pxe_dtypes[varied[i]->dtype].size;
+        PXE_TRY(pxe_rehearse(sink, emit_stand_in, &s));
     }
-    return status;
+    return PTXELEM_OK;
 }
 
 ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
@@ -172,7 +177,7 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
     if (!p.k) return emit_epilogue(sink, &p);
-    if (pxe_gemm_lacks_address(&p)) return plan_for_any_alignment(sink, &p, force);
+    if (pxe_gemm_lacks_address(&p)) PXE_TRY(try_alignments(sink, &p, force));
     return emit_normal(sink, &p, force);
 }
 

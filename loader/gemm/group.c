@@ -1,4 +1,5 @@
 /* Products of different sizes in one launch. Those of one kind, which is a type and a layout, can share a kernel. */
+#include "core/alignments.h"
 #include "gemm/launch.h"
 
 enum { NO_KIND = INT32_MAX };
@@ -19,18 +20,15 @@ static int32_t kind_of(const pxe_gemm_shape *shape)
     return shape->k ? (types * 4 + orders) * 2 + suits_hopper : 0;
 }
 
-/* A plan without addresses also loads, and finds the scratch for, what the member would run alone or in another group.
- */
-static ptxelem_status plan_for_any_alignment(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_shape *shape)
+static ptxelem_status emit_alone(pxe_sink *sink, const void *problem) { return pxe_gemm_emit(sink, problem, NULL); }
+
+/* For a plan without addresses: what the member would run alone, or in another group. */
+static ptxelem_status try_other_company(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_shape *shape)
 {
     pxe_gemm_choice unused;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++)
         if (v->is_grouped && pxe_gemm_choose_member(&unused, sink, shape, v)) PXE_TRY(pxe_preload(sink, v->kernel));
-    pxe_sink before = *sink;
-    sink->only_loads = true;
-    ptxelem_status status = pxe_gemm_emit(sink, p, NULL);
-    *sink = before;
-    return status;
+    return pxe_rehearse(sink, emit_alone, p);
 }
 
 static ptxelem_status flush(pxe_sink *sink, gathering *g)
@@ -61,8 +59,7 @@ static ptxelem_status gather(pxe_sink *sink, const pxe_gemm_problem *problem, co
     if (!g->forced && pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
     g->shapes[g->count] = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
     int32_t kind = kind_of(&g->shapes[g->count]);
-    if (g->kind == 0 && kind && pxe_gemm_lacks_address(p))
-        PXE_TRY(plan_for_any_alignment(sink, p, &g->shapes[g->count]));
+    if (g->kind == 0 && kind && pxe_gemm_lacks_address(p)) PXE_TRY(try_other_company(sink, p, &g->shapes[g->count]));
     if (kind > g->kind && kind < g->next_kind) g->next_kind = kind;
     return kind == g->kind && ++g->count == PXE_GEMM_GROUP ? flush(sink, g) : PTXELEM_OK;
 }
