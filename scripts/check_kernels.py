@@ -1,4 +1,4 @@
-"""Assembles kernels with ptxas, and fails on an error, a warning, a spill or a stack frame."""
+"""Assembles kernels with ptxas, and fails on an error, a warning, a spill, a stack frame or serialized wgmma."""
 
 from __future__ import annotations
 
@@ -38,7 +38,8 @@ class Assembler:
         result = subprocess.run(command, capture_output=True, errors="replace", check=False)
         report = (result.stdout + result.stderr).strip()
         frames = _FRAME.findall(report)
-        if result.returncode or not frames or any(frame != ("0", "0", "0") for frame in frames):
+        is_slow = "Potential Performance Loss" in report or any(frame != ("0", "0", "0") for frame in frames)
+        if result.returncode or not frames or is_slow:
             return f"{path}:\n{report}"
         receipt.touch()
         return None

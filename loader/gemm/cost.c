@@ -83,6 +83,30 @@ static double skew_of(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, dou
     return ((c->packs_a ? 0 : shape->a.skew * of_a) + (c->packs_b ? 0 : shape->b.skew * of_b)) / (of_a + of_b);
 }
 
+/* Whether d goes out in whole vectors by way of shared memory. Its c and bias are then likely to come in that way. */
+static bool is_boxed(const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
+{
+    int64_t line_bytes = (shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
+    return v->staged == PXE_GEMM_BY_TURNED_BOXES && shape->d_size == 2 && shape->d_is_aligned &&
+           line_bytes % VECTOR_BYTES == 0;
+}
+
+/* Of a whole tile. */
+static double epilogue_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
+    double store = shape->d_is_across ? cost->d_across : shape->d_is_aligned ? cost->d_aligned : cost->d_unaligned;
+    double addends = shape->terms * cost->term + shape->vectors * cost->vector;
+    if (!is_boxed(shape, v))
+        addends *= v->staged == PXE_GEMM_BY_TURNED_BOXES ? model->rates->unstaged : 1;
+    else if (shape->d_is_across)
+        store = cost->d_aligned + model->rates->turned_item * v->tile_m * v->tile_n;
+    else if (c->width < v->tile_n)
+        store += model->rates->trim_item;
+    return store + addends + shape->has_gelu * cost->gelu;
+}
+
 static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
 {
     const pxe_gemm_variant *v = c->variant;
@@ -101,10 +125,7 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
     double trim = v->b_order == PXE_GEMM_ACROSS_K ? model->rates->trim_across : model->rates->trim;
     slowdown *= 1 - trim * v->tile_m * (v->tile_n - c->width) / cost->step;
 
-    double store = shape->d_is_across ? cost->d_across : shape->d_is_aligned ? cost->d_aligned : cost->d_unaligned;
-    double epilogue = store + shape->terms * cost->term + shape->vectors * cost->vector + shape->has_gelu * cost->gelu;
-    if (c->width < v->tile_n) epilogue += model->rates->trim_item;
-    epilogue *= is_split ? 0 : (1 + m * n / v->tile_m / v->tile_n) / 2;
+    double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
     return (pace){slowdown * cost->step,
                   slowdown * cost->lone_step *
@@ -168,8 +189,8 @@ static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *
     double run = (shape->d_is_across ? v->tile_m : c->width) * shape->d_size;
     if (v->staged && !shape->d_is_across) run = fmin(run, PXE_GEMM_LINE);
     bool cuts = line > run && (run < SECTOR_BYTES || shape->d_skew == PXE_GEMM_MOST_SKEW);
-    return cost->write * (shape->d_is_across ? cost->write_across : 1) *
-           (1 + cuts * model->rates->cut / (run + model->rates->cut));
+    double across = is_boxed(shape, v) ? model->rates->turned_write : cost->write_across;
+    return cost->write * (shape->d_is_across ? across : 1) * (1 + cuts * model->rates->cut / (run + model->rates->cut));
 }
 
 static double bytes_from_l2(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)

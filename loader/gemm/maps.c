@@ -68,9 +68,12 @@ static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x,
     int64_t size = pxe_dtypes[x->dtype].size;
     bool can_mask = v->deals_triangles || (p->below == INT32_MIN && p->above == INT32_MAX);
     bool has_staging = v->staged && (size == 2 || (size == 1 && pxe_dtypes[v->a_type].size == 1));
-    if (!has_staging || !can_mask || x->column_stride != size) return PXE_GEMM_DIRECT;
-    bool has_whole_vectors = pxe_gemm_is_aligned(x, p->m, p->n) && p->n * size % PXE_GEMM_VECTOR_BYTES == 0;
-    return x == &p->d && size == 2 && has_whole_vectors ? PXE_GEMM_BY_BOXES : PXE_GEMM_BY_ROWS;
+    if (!has_staging || !can_mask) return PXE_GEMM_DIRECT;
+    bool is_across = pxe_gemm_is_across(x);
+    bool has_whole_vectors =
+        pxe_gemm_is_aligned(x, p->m, p->n) && (is_across ? p->m : p->n) * size % PXE_GEMM_VECTOR_BYTES == 0;
+    if (x == &p->d && size == 2 && has_whole_vectors) return is_across ? PXE_GEMM_BY_TURNED_BOXES : PXE_GEMM_BY_BOXES;
+    return x->column_stride == size ? PXE_GEMM_BY_ROWS : PXE_GEMM_DIRECT;
 }
 
 ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)

@@ -220,11 +220,13 @@ TEST_LOOP(blocks_take_several_tiles, 3)
     ck_assert_int_gt(try_across_variants(shapes[_i]), 0);
 }
 
-/* An aligned c or bias in the type of d comes through shared memory, in a block's later tiles too. */
+/* An aligned d, and a c or a bias of its type, pass through shared memory in either order, in later tiles too. */
 static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
 {
     if (!v->staged) return false;
-    *r = forced(v, v->tile_m + 19, v->tile_n + 8 * test_between(1, v->tile_n / 8), v->tile_k + 16);
+    *r = forced(v, v->tile_m + 8 * test_between(1, 4), v->tile_n + 8 * test_between(1, v->tile_n / 8), v->tile_k + 16);
+    r->of[OUT].arrangement = chance(50) ? BY_ROWS : BY_COLUMNS;
+    *(r->of[OUT].arrangement == BY_ROWS ? &r->m : &r->n) -= test_between(0, 7);
     r->force.splits = 1;
     r->force.cluster = v->is_grouped ? 1 : (int)test_between(1, CLUSTER_FORMS);
     r->force.trim = draw_trim(v);
@@ -234,14 +236,17 @@ static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
     int addends = (int)test_between(1, 3);
     if (addends & 1) {
         r->of[ADDEND] = r->of[OUT];
+        if (chance(25)) r->of[ADDEND].arrangement = r->of[OUT].arrangement == BY_ROWS ? BY_COLUMNS : BY_ROWS;
         r->beta = 2 * chance(85);
         add_scalar(r, BETA, chance(50));
     }
-    if (addends & 2) r->of[BIAS] = (form){r->of[OUT].dtype, .shared_axes = BATCH_AXES | 1 << ROW};
+    int shared_axis = r->of[OUT].arrangement == BY_ROWS ? ROW : COLUMN;
+    if (addends & 2)
+        r->of[BIAS] = (form){r->of[OUT].dtype, r->of[OUT].arrangement, .shared_axes = BATCH_AXES | 1 << shared_axis};
     return true;
 }
 
-TEST_LOOP_IF(aligned_addends_are_staged, 3, has_piece_kernels(), "this build has no Hopper kernels")
+TEST_LOOP_IF(aligned_addends_are_staged, 6, has_piece_kernels(), "this build has no Hopper kernels")
 {
     test_seed((uint64_t)_i);
     ck_assert_int_gt(try_across_variants(with_aligned_addend), 0);

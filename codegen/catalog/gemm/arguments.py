@@ -28,9 +28,10 @@ class Role(IntEnum):
     DIRECT = 0  # from registers
     BY_ROWS = 1  # through shared memory, at any alignment
     BY_BOXES = 2  # through shared memory and the tensor copy engine
-    FACTOR = 3
-    TIMES_BETA = 4
-    ADDEND = 5
+    BY_TURNED_BOXES = 3  # through shared memory, into columns of aligned vectors
+    FACTOR = 4
+    TIMES_BETA = 5
+    ADDEND = 6
 
 
 class Structure(IntEnum):

@@ -40,6 +40,9 @@ RATES = Record(
         Field("trim", F64, "what a step loses with each row and column of sums that a narrower tile leaves out"),
         Field("trim_across", F64, "the same if b is across k, so that all its columns are still loaded"),
         Field("trim_item", F64, "the time for storing the box that such a tile cuts"),
+        Field("turned_item", F64, "the time for each element that is stored through shared memory into columns"),
+        Field("turned_write", F64, "how much longer such writes take than those into rows"),
+        Field("unstaged", F64, "how much longer a c or a bias takes if it cannot come through shared memory"),
     ),
 )
 

@@ -158,7 +158,7 @@ class Hopper:
 
     @property
     def staged(self) -> Role:
-        return Role.DIRECT if self.a_type is F32 or self.tile_n < GROUP_ROWS else Role.BY_BOXES
+        return Role.DIRECT if self.a_type is F32 or self.tile_n < GROUP_ROWS else Role.BY_TURNED_BOXES
 
     @property
     def warp_staging(self) -> int:
