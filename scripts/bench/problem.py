@@ -95,6 +95,10 @@ class Operation(ABC):
         """At the best rate of the units that do it, where that may take longer than the memory."""
         return 0
 
+    def bytes_unread(self, problem: Problem) -> int:
+        """Of an output that is posed as an input only so that the check sees what it held."""
+        return 0
+
     def labels(self, problem: Problem) -> Sequence[str]:
         """The sweep gives a mean for each label."""
         return ()
@@ -143,7 +147,7 @@ class Problem:
         arithmetic_us = self.op.arithmetic_us(self)
         if self.bytes < CACHED_BYTES:
             return max(CACHED_US, arithmetic_us)
-        return max(self.bytes / BYTES_PER_US, arithmetic_us) + LAUNCH_US
+        return max((self.bytes - self.op.bytes_unread(self)) / BYTES_PER_US, arithmetic_us) + LAUNCH_US
 
     def tensors(self, copies: int = 1, *, empty: bool = False) -> list[Tensors]:
         """Sets of operands: random inputs, and outputs with every bit set. Empty ones have no memory."""

@@ -129,6 +129,9 @@ class Level3(Operation):
             a.dtype, problem.params.get("math", "default"), share * math.prod(output.shape) * a.shape[-1]
         )
 
+    def bytes_unread(self, problem: Problem) -> int:
+        return problem.bytes_written if self.is_update and problem.inputs[self.names.index("beta")] == 0 else 0
+
     def _named(self, outputs: Values, inputs: Values) -> dict[str, Any]:
         return dict(zip(self.names, [*outputs, *inputs[1:]]))
 
