@@ -17,6 +17,9 @@ enum {
     REMEMBERED = 128,
 };
 
+const uint8_t pxe_gemm_clusters[PXE_GEMM_CLUSTERS][2] = {{0, 0}, {1, 0}, {0, 1}, {1, 1},
+                                                         {2, 0}, {0, 2}, {2, 1}, {1, 2}};
+
 typedef struct {
     const pxe_sink *sink;
     pxe_gemm_shape shape; /* the way round that is being tried */
@@ -107,7 +110,7 @@ static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
     const pxe_gemm_variant *v = c->variant;
     if (v->loop != PXE_GEMM_HOPPER) return 0;
     int64_t share = pxe_shared_bytes_of_one(s->sink->device, c->is_alone ? 1 : v->resident);
-    return (int32_t)pxe_min((share - v->shared_bytes) / v->stage_bytes, MOST_STAGES);
+    return (int32_t)pxe_min((share - v->shared_bytes) / pxe_gemm_stage_bytes(c), MOST_STAGES);
 }
 
 static void weigh(search *s, pxe_gemm_choice c)
@@ -220,6 +223,21 @@ static void try_widths(search *s, pxe_gemm_choice c)
     }
 }
 
+static void try_clusters(search *s, pxe_gemm_choice c)
+{
+    const pxe_gemm_variant *v = c.variant;
+    const int64_t m = s->shape.a.rows, n = s->shape.b.rows;
+    int count = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? PXE_GEMM_CLUSTERS : 1;
+    for (int form = 0; form < count; form++) {
+        c.m_bits = pxe_gemm_clusters[form][0];
+        c.n_bits = pxe_gemm_clusters[form][1];
+        bool shares_b = m > (v->tile_m << c.m_bits) / 2 && 2 * n > v->tile_n;
+        bool shares_a = n > ((v->tile_n - v->most_trim) << c.n_bits) / 2 && 2 * m > v->tile_m;
+        bool is_worth_sharing = (!c.m_bits || shares_b) && (!c.n_bits || shares_a);
+        if (s->force.cluster ? s->force.cluster == form + 1 : is_worth_sharing && form < 3) try_widths(s, c);
+    }
+}
+
 static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed, bool packs_all)
 {
     const pxe_gemm_side *a = &s->shape.a, *b = &s->shape.b;
@@ -234,14 +252,7 @@ static void try_variant(search *s, const pxe_gemm_variant *v, bool is_transposed
     if (c.packs_a && !add_packing(&c, s, a, v->a_order)) return;
     if (c.packs_b && !pxe_gemm_packs_once(&s->shape, &c) && !add_packing(&c, s, b, v->b_order)) return;
     if (v->math == PTXELEM_MATH_TENSOR_CORE) c.scratch += PXE_SCRATCH_ALIGNMENT; /* for the gate */
-    int clusters = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? 3 : 1;
-    for (int cluster = 0; cluster < clusters; cluster++) {
-        c.m_bits = cluster & 1;
-        c.n_bits = (uint32_t)cluster >> 1;
-        bool is_worth_sharing = c.m_bits ? a->rows > v->tile_m && 2 * b->rows > v->tile_n
-                                         : !c.n_bits || (b->rows > v->tile_n - v->most_trim && 2 * a->rows > v->tile_m);
-        if (s->force.cluster ? s->force.cluster == cluster + 1 : is_worth_sharing) try_widths(s, c);
-    }
+    try_clusters(s, c);
 }
 
 static void try_all(search *s)

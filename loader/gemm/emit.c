@@ -39,7 +39,7 @@ ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, con
     uint32_t cluster = 1U << (c->m_bits + c->n_bits);
     int64_t blocks =
         v->loop == PXE_GEMM_HOPPER ? pxe_min(launch->items, c->slots) * cluster : pxe_ceil_div(launch->items, v->teams);
-    int64_t shared_bytes = v->shared_bytes + c->stages * v->stage_bytes;
+    int64_t shared_bytes = v->shared_bytes + c->stages * pxe_gemm_stage_bytes(c);
     if (v->loop == PXE_GEMM_TILES) shared_bytes = pxe_max(shared_bytes, shared_bytes_to_spread(sink->device, blocks));
     if (v->math > sink->math) sink->math = v->math;
     return pxe_emit(sink, &(pxe_launch){

@@ -43,23 +43,24 @@ static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, 
     const pxe_gemm_variant *v = c->variant;
     bool is_a = x == &p->a;
     int64_t rows = is_a ? p->m : p->n, tile = is_a ? v->tile_m : v->tile_n;
-    uint32_t halved = is_a ? c->n_bits : c->m_bits;
     bool is_across = pxe_gemm_is_across(x);
 
     if (!is_a && !is_across) tile = c->width;
     /* Rows beyond the operand reach only results that are not stored, so they need not even be zeros. */
-    if (!is_across && !halved && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
+    if (!is_across && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
     *arriving = (uint32_t)tile * PXE_GEMM_LINE;
-    if (is_across) return describe(map, p, x, p->k, rows, v->tile_k >> halved);
+    if (is_across) return describe(map, p, x, p->k, rows, v->tile_k);
     int64_t length = v->math == PTXELEM_MATH_TENSOR_CORE ? x->row_stride / pxe_dtypes[x->dtype].size : p->k;
-    return describe(map, p, x, rows, length, tile >> halved);
+    return describe(map, p, x, rows, length, tile);
 }
 
-/* Of an operand that has one tile to meet: whether it is read only once, and is too large to be likely to be in L2. */
+/* Of an operand that has one tile to meet: whether it is read only once, and is too large to be likely to be in L2.
+ * A line of the cache that two boxes share is read twice. */
 static bool is_stream(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows, const pxe_gemm_choice *c)
 {
     int64_t entries = pxe_gemm_entries(p, x, 0) * pxe_gemm_entries(p, x, 1);
-    return !c->variant->is_grouped && !(x == &p->a ? c->packs_a : c->packs_b) &&
+    int64_t pitch = pxe_gemm_is_across(x) ? x->column_stride : x->row_stride;
+    return !c->variant->is_grouped && pitch % PXE_GEMM_LINE == 0 && !(x == &p->a ? c->packs_a : c->packs_b) &&
            entries == (int64_t)p->inner * p->outer && entries * rows * p->k >= STREAM_BYTES / pxe_dtypes[x->dtype].size;
 }
 
@@ -81,8 +82,13 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     pxe_gemm_problem *p = &launch->problems[index];
     pxe_gemm_maps *maps = &launch->maps[index];
     pxe_gemm_ring *ring = &launch->ring;
-    *ring = (pxe_gemm_ring){
-        .stages = (uint32_t)c->stages, .width = (uint32_t)c->width, .m_bits = c->m_bits, .n_bits = c->n_bits};
+    *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages,
+                            .width = (uint32_t)c->width,
+                            .stage_bytes = (uint32_t)pxe_gemm_stage_bytes(c),
+                            .m_bits = c->m_bits,
+                            .n_bits = c->n_bits};
+    for (uint32_t rank_n = 0; rank_n < 1U << c->n_bits; rank_n++) ring->first_sharers[0] |= 1U << (rank_n << c->m_bits);
+    ring->first_sharers[1] = (1U << (1U << c->m_bits)) - 1;
     PXE_TRY(describe_operand(&maps->a, &ring->arriving[0], p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &ring->arriving[1], p, &p->b, c));
 

@@ -4,7 +4,7 @@
 
 #include "variants.h"
 
-enum { EDGES = 8, REDRAWS = 50, DEEPEST_PIPELINE = 16, CLUSTER_FORMS = 3 };
+enum { EDGES = 8, REDRAWS = 50, DEEPEST_PIPELINE = 16 };
 
 static int64_t edge(int which, int64_t tile)
 {
@@ -93,7 +93,7 @@ static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
     else if (chance(trials(10, 5)))
         draw_arrays(&r);
     r.force.splits = r.k > v->tile_k && chance(40) ? (int)test_between(2, trials(9, 3)) : 1;
-    r.force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r.force.cluster = (int)test_between(1, PXE_GEMM_CLUSTERS);
     r.force.is_alone = chance(50);
     r.force.trim = draw_trim(v);
     r.workspace = chance(trials(90, 20)) ? PREFERRED : FROM_POOL;
@@ -181,7 +181,7 @@ static bool many_tiles(recipe *r, const pxe_gemm_variant *v, int64_t m, int64_t 
 {
     *r = forced(v, m, n, v->tile_k * test_between(0, 2) + 16);
     r->force.splits = 1;
-    r->force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r->force.cluster = (int)test_between(1, PXE_GEMM_CLUSTERS);
     r->force.trim = draw_trim(v);
     r->data = SPARSE;
     r->checks_by_vector = true;
@@ -220,6 +220,13 @@ TEST_LOOP(blocks_take_several_tiles, 3)
     ck_assert_int_gt(try_across_variants(shapes[_i]), 0);
 }
 
+static bool has_staging_kernels(void)
+{
+    for (int i = 0; i < runnable_count(); i++)
+        if (runnable(i)->staged) return true;
+    return false;
+}
+
 /* An aligned d, and a c or a bias of its type, pass through shared memory in either order, in later tiles too. */
 static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
 {
@@ -228,7 +235,7 @@ static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
     r->of[OUT].arrangement = chance(50) ? BY_ROWS : BY_COLUMNS;
     *(r->of[OUT].arrangement == BY_ROWS ? &r->m : &r->n) -= test_between(0, 7);
     r->force.splits = 1;
-    r->force.cluster = v->is_grouped ? 1 : (int)test_between(1, CLUSTER_FORMS);
+    r->force.cluster = v->is_grouped ? 1 : (int)test_between(1, PXE_GEMM_CLUSTERS);
     r->force.trim = draw_trim(v);
     r->batch_rank = 1;
     r->batch[INNER] = test_on_gpu() ? multiprocessors() / 2 : 2;
@@ -246,7 +253,7 @@ static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
     return true;
 }
 
-TEST_LOOP_IF(aligned_addends_are_staged, 6, has_piece_kernels(), "this build has no Hopper kernels")
+TEST_LOOP_IF(aligned_addends_are_staged, 6, has_staging_kernels(), "this build has no Hopper kernels")
 {
     test_seed((uint64_t)_i);
     ck_assert_int_gt(try_across_variants(with_aligned_addend), 0);
@@ -271,7 +278,7 @@ static bool with_staggered_arrays(recipe *r, const pxe_gemm_variant *v)
     r->is_indirect = true;
     r->batch_rank = 1;
     r->batch[INNER] = trials(17, 2);
-    r->force.cluster = (int)test_between(1, CLUSTER_FORMS);
+    r->force.cluster = (int)test_between(1, PXE_GEMM_CLUSTERS);
     r->force.trim = draw_trim(v);
     r->data = SPARSE;
     static const role roles[] = {OUT, LEFT, RIGHT};
@@ -283,7 +290,7 @@ static bool with_staggered_arrays(recipe *r, const pxe_gemm_variant *v)
     return true;
 }
 
-TEST_IF(pointers_in_arrays_have_any_alignment, has_piece_kernels(), "this build has no Hopper kernels")
+TEST_IF(pointers_in_arrays_have_any_alignment, has_staging_kernels(), "this build has no Hopper kernels")
 {
     ck_assert_int_gt(try_across_variants(with_staggered_arrays), 0);
 }

@@ -21,7 +21,7 @@ BUFFERS = 2  # boxes that a warp can have on their way out
 PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes
 NEAR_BITS = 33  # of a distance in memory, that one coordinate covers. A second, with 31 bits, has the rest.
-WIDTH_STEP = 16  # a pair of blocks each load half the columns, in whole groups of 8 lines
+WIDTH_STEP = 16  # columns of 16 bits that fill a sector
 LOADS_BY_HAND = 16  # that a lane has in flight when the copy engine cannot be used
 CONSTANTS = {
     "LINE": LINE,
@@ -189,8 +189,9 @@ class Hopper:
 
     @property
     def looks_ahead(self) -> bool:
-        """Nothing else would keep the tensor cores busy between items, so it finds the next during the last step."""
-        return self.resident == 1 and self.turns == 1 and not self.promotes
+        """Nothing else would keep the tensor cores busy between items, and its last step is long enough to hide
+        finding the next item and asking for an addend."""
+        return self.resident == 1 and self.turns == 1 and self.tile_n > GROUP_ROWS and not self.promotes
 
     @property
     def follows_pointers(self) -> bool:
