@@ -20,9 +20,6 @@ enum {
 
 _Static_assert(PXE_LEVEL2_LINE_SUMS / DEPTH / (THREADS / WARP) >= MANY_ROUNDS, "symv has room for its line sums");
 
-/* The least power of two that is at least n, but no more than `most`. */
-static int64_t power_for(int64_t n, int64_t most) { return n <= 1 ? 1 : pxe_min(pxe_power_of_two_from(n), most); }
-
 typedef struct {
     pxe_level2_choice choice;
     const pxe_level2_form *a;
@@ -45,7 +42,7 @@ static draft start(const pxe_level2_form *a, bool is_dots, int64_t entries)
 
 static int64_t width_for(const draft *d, int64_t most)
 {
-    return power_for(pxe_ceil_div(d->a->matrix.columns, d->lanes), most);
+    return pxe_level2_power_for(pxe_ceil_div(d->a->matrix.columns, d->lanes), most);
 }
 
 /* Narrower, if over a quarter of the threads would lie past the end of a line. */
@@ -71,7 +68,7 @@ static void shape(draft *d, int64_t width, int64_t height)
 /* As high as the lines can use. */
 static void shape_by_width(draft *d, int64_t width)
 {
-    shape(d, width, power_for(pxe_ceil_div(d->a->matrix.lines, DEPTH), THREADS / width));
+    shape(d, width, pxe_level2_power_for(pxe_ceil_div(d->a->matrix.lines, DEPTH), THREADS / width));
 }
 
 static void split(draft *d, int64_t rounds)
@@ -87,10 +84,10 @@ static int64_t wave(const pxe_sink *sink, const draft *d)
     return (int64_t)sink->device->multiprocessors * (PXE_LEVEL2_RESIDENT - !is_plain);
 }
 
-static int64_t affordable_splits(const pxe_sink *sink, const draft *d)
+int64_t pxe_level2_affordable_splits(const pxe_sink *sink, const pxe_level2_form *a, int64_t entries)
 {
-    int64_t sums = d->choice.entries * pxe_level2_slot_pitch(d->results);
-    size_t slot_bytes = (size_t)sums * pxe_dtypes[pxe_level2_arithmetic(d->a->dtype)].size;
+    int64_t sums = entries * pxe_level2_slot_pitch(a->lines_are_rows ? a->matrix.lines : a->matrix.columns);
+    size_t slot_bytes = (size_t)sums * pxe_dtypes[pxe_level2_arithmetic(a->dtype)].size;
     return pxe_max(1, (int64_t)(sink->scratch_budget / slot_bytes));
 }
 
@@ -149,7 +146,7 @@ static void choose_full(const pxe_sink *sink, draft *d)
         splits = blocks / d->blocks;
     else if (d->rounds > MANY_ROUNDS)
         splits = pxe_min(pxe_ceil_div(MANY_WAVES * blocks, d->blocks), pxe_ceil_div(d->rounds, MANY_ROUNDS));
-    split(d, pxe_ceil_div(d->rounds, pxe_min(splits, affordable_splits(sink, d))));
+    split(d, pxe_ceil_div(d->rounds, pxe_min(splits, pxe_level2_affordable_splits(sink, d->a, d->choice.entries))));
     if (d->is_dots && d->rounds == 1 && d->choice.tiles > 2 * blocks) d->choice.ahead = enough_blocks(sink);
     d->choice.admits_late = admits_late(sink, d);
 }
@@ -158,7 +155,8 @@ static void choose_full(const pxe_sink *sink, draft *d)
 static void choose_triangle(const pxe_sink *sink, draft *d, int64_t width)
 {
     shape(d, width, THREADS / width);
-    int64_t rounds = power_for(pxe_ceil_div(d->blocks * d->rounds / 2, wave(sink, d)), (int64_t)2 * MANY_ROUNDS);
+    int64_t rounds =
+        pxe_level2_power_for(pxe_ceil_div(d->blocks * d->rounds / 2, wave(sink, d)), (int64_t)2 * MANY_ROUNDS);
     if (rounds > FEW_ROUNDS) rounds /= 2;
     split(d, d->blocks == 1 && d->rounds <= LONE_ROUNDS ? LONE_ROUNDS : rounds);
 }
@@ -171,7 +169,7 @@ pxe_level2_choice pxe_level2_choose_product(const pxe_sink *sink, const pxe_leve
         return d.choice;
     }
     choose_triangle(sink, &d, width_for(&d, USUAL_WIDTH));
-    while (d.choice.splits > affordable_splits(sink, &d)) split(&d, 2 * d.choice.chunk / d.round);
+    while (d.choice.splits > pxe_level2_affordable_splits(sink, a, entries)) split(&d, 2 * d.choice.chunk / d.round);
     return d.choice;
 }
 
@@ -184,9 +182,9 @@ pxe_level2_choice pxe_level2_choose_symv(const pxe_sink *sink, const pxe_level2_
 
 pxe_level2_choice pxe_level2_choose_merge(int64_t results, int64_t slots, int64_t entries)
 {
-    int64_t least_width = power_for(results, results * entries < MANY_RESULTS ? LEAST_WIDTH : LINE_WIDTH);
-    int64_t height = power_for(pxe_ceil_div(slots, PXE_LEVEL2_MERGE_DEPTH), THREADS / least_width);
-    int64_t width = power_for(results, THREADS / height);
+    int64_t least_width = pxe_level2_power_for(results, results * entries < MANY_RESULTS ? LEAST_WIDTH : LINE_WIDTH);
+    int64_t height = pxe_level2_power_for(pxe_ceil_div(slots, PXE_LEVEL2_MERGE_DEPTH), THREADS / least_width);
+    int64_t width = pxe_level2_power_for(results, THREADS / height);
     return (pxe_level2_choice){width, height, width, pxe_ceil_div(results, width), .splits = 1, .entries = entries};
 }
 
@@ -198,7 +196,7 @@ pxe_level2_choice pxe_level2_choose_update(const pxe_level2_form *a)
     d.choice.is_wide = m->is_wide && (m->columns % d.lanes == 0 || m->columns >= LEAST_WIDTH * d.lanes);
     int64_t width = snug_width_for(&d, m->lines < (int64_t)DEPTH * THREADS / USUAL_WIDTH ? THREADS : USUAL_WIDTH);
     /* One element at a time, it takes more threads side by side to write whole sectors. */
-    if (!d.choice.is_wide) width = pxe_max(width, power_for(m->columns, LINE_WIDTH));
+    if (!d.choice.is_wide) width = pxe_max(width, pxe_level2_power_for(m->columns, LINE_WIDTH));
     shape(&d, width, THREADS / width);
     split(&d, 1);
     return d.choice;

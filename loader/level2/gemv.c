@@ -18,9 +18,13 @@ static ptxelem_status emit(pxe_sink *sink, const void *problem)
     pxe_product product;
     pxe_product_describe(&product, call, (ptxelem_triangle)call->a->fill);
     bool is_dots = product.a.lines_are_rows, is_triangle = product.a.matrix.side != 0;
-    if (is_dots) product.arguments.matrix.is_wide &= product.x_is_wide;
+    pxe_level2_choice choice;
+    if (!is_triangle && pxe_level2_choose_singles(&choice, sink, &product.a, product.entries))
+        return pxe_product_launch_singles(sink, &product,
+                                          choice.is_deep ? pxe_gemv_deep_kernels : pxe_gemv_shallow_kernels, &choice);
 
-    pxe_level2_choice choice = pxe_level2_choose_product(sink, &product.a, product.entries);
+    if (is_dots) product.arguments.matrix.is_wide &= product.x_is_wide;
+    choice = pxe_level2_choose_product(sink, &product.a, product.entries);
     if (choice.ahead) /* never as far as the last tile, which may be short */
         product.arguments.ahead = (pxe_level2_ahead){choice.ahead * choice.tile * product.a.matrix.pitch,
                                                      (uint32_t)(choice.tiles - choice.ahead - 1)};

@@ -20,6 +20,6 @@ ptxelem_status pxe_level2_launch(pxe_sink *sink, const pxe_kernel *kernel, const
         .team_bits = pxe_log2(team),
         .width_bits = pxe_log2(choice->width),
     };
-    uint32_t blocks = (uint32_t)pxe_ceil_div(tasks * team, PXE_LEVEL2_THREADS);
+    uint32_t blocks = (uint32_t)pxe_ceil_div(tasks * team, kernel->threads);
     return pxe_emit(sink, &(pxe_launch){.kernel = kernel, .arguments = arguments, .grid = {blocks}});
 }

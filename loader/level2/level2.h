@@ -13,6 +13,8 @@ typedef const pxe_kernel *pxe_level2_kernels[PXE_DTYPE_COUNT];
 
 extern const pxe_level2_kernels pxe_gemv_dots_kernels, pxe_gemv_axpys_kernels, pxe_gemv_merge_kernels;
 extern const pxe_level2_kernels pxe_symv_kernels, pxe_ger_kernels, pxe_syr2_kernels, pxe_trsv_kernels;
+extern const pxe_level2_kernels pxe_gemv_shallow_kernels, pxe_gemv_deep_kernels;
+extern const pxe_level2_kernels pxe_symv_shallow_kernels, pxe_symv_deep_kernels;
 extern const pxe_kernel pxe_kernel_trsv_b128_clear;
 
 static inline ptxelem_dtype pxe_level2_arithmetic(int32_t dtype)

@@ -128,3 +128,16 @@ ptxelem_status pxe_product_launch(pxe_sink *sink, pxe_product *product, const px
         pxe_level2_choose_merge((int64_t)arguments->results, arguments->partials.slots, product->entries);
     return pxe_level2_launch(sink, pxe_gemv_merge_kernels[product->a.dtype], arguments, &arguments->deal, &merge);
 }
+
+ptxelem_status pxe_product_launch_singles(pxe_sink *sink, pxe_product *product, const pxe_level2_kernels kernels,
+                                          const pxe_level2_choice *choice)
+{
+    /* The kernel's lines are rows. A symmetric matrix is its own transpose, and is turned to have the lower triangle.
+     */
+    pxe_level2_matrix *m = &product->arguments.matrix;
+    if (m->side ? m->side < 0 : !product->a.lines_are_rows)
+        *m = (pxe_level2_matrix){.lines = m->columns, .columns = m->lines, .pitch = m->step, .step = m->pitch};
+    product->arguments.start = choice->start;
+    if (choice->splits > 1) pxe_product_reserve(sink, product, choice->splits);
+    return pxe_product_launch(sink, product, kernels, choice);
+}

@@ -32,4 +32,8 @@ pxe_level2_partials *pxe_product_reserve(pxe_sink *sink, pxe_product *product, i
 ptxelem_status pxe_product_launch(pxe_sink *sink, pxe_product *product, const pxe_level2_kernels kernels,
                                   const pxe_level2_choice *choice);
 
+/* The same for a product by single elements, whose scratch it takes too. */
+ptxelem_status pxe_product_launch_singles(pxe_sink *sink, pxe_product *product, const pxe_level2_kernels kernels,
+                                          const pxe_level2_choice *choice);
+
 #endif

@@ -18,7 +18,12 @@ static ptxelem_status emit(pxe_sink *sink, const void *problem)
     const pxe_product_call *call = problem;
     pxe_product product;
     pxe_product_describe(&product, call, call->a->fill == PTXELEM_UPPER ? PTXELEM_UPPER : PTXELEM_LOWER);
-    pxe_level2_choice choice = pxe_level2_choose_symv(sink, &product.a);
+    pxe_level2_choice choice;
+    if (pxe_level2_choose_singles(&choice, sink, &product.a, 1))
+        return pxe_product_launch_singles(sink, &product,
+                                          choice.is_deep ? pxe_symv_deep_kernels : pxe_symv_shallow_kernels, &choice);
+
+    choice = pxe_level2_choose_symv(sink, &product.a);
     if (choice.tiles * choice.splits > 1) reserve_slots(sink, &product, &choice);
     return pxe_product_launch(sink, &product, pxe_symv_kernels, &choice);
 }

@@ -89,7 +89,8 @@ TEST(batches_must_broadcast)
 TEST_LOOP(scratch_is_asked_for_before_any_write, 3)
 {
     trial t;
-    trial_make(&t, &(recipe){(operation)(SYMV + _i), PTXELEM_F32, 300, 300, .fill = PTXELEM_LOWER});
+    trial_make(&t,
+               &(recipe){(operation)(SYMV + _i), PTXELEM_F32, 300, 300, .fill = PTXELEM_LOWER, .route = BY_VECTORS});
     test_tensor *all[] = {&t.a, &t.x, &t.y};
     for (int k = 0; k < COUNT(all); k++) test_upload(all[k]);
     REFUSED_AFTER(bad.is.options.no_allocate = 1, WORKSPACE_TOO_SMALL, WORKSPACE_TOO_SMALL,

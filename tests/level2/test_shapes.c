@@ -19,6 +19,11 @@ static recipe plain(operation op, ptxelem_dtype dtype, int64_t rows, int64_t col
     return r;
 }
 
+static void try_every_route(recipe r)
+{
+    for (r.route = AS_CHOSEN; r.route < (r.op <= SYMV ? ROUTES : DEEPLY); r.route++) try_recipe(&r);
+}
+
 TEST_LOOP(every_kernel, OPERATIONS * 2)
 {
     for (int k = 0; k < COUNT(types); k++)
@@ -26,7 +31,7 @@ TEST_LOOP(every_kernel, OPERATIONS * 2)
             recipe r = plain((operation)(_i / 2), types[k], way < 2 ? 136 : 43, way < 2 ? 40 : 75);
             r.arrangement = (arrangement)(way % 2);
             r.options.portable = _i % 2;
-            try_recipe(&r);
+            try_every_route(r);
         }
 }
 
@@ -70,7 +75,7 @@ TEST_LOOP(random_calls, OPERATIONS)
         int64_t rows = some_extent();
         recipe r = plain((operation)_i, dtype, rows, some_extent());
         vary(&r);
-        try_recipe(&r);
+        try_every_route(r);
     }
 }
 
@@ -85,7 +90,7 @@ TEST(random_batches)
         for (int axis = 0; axis < r.batch_rank; axis++) r.batch[axis] = test_between(1, r.batch_rank == 1 ? 40 : 6);
         r.shares_a = toss();
         r.shares_x = toss();
-        try_recipe(&r);
+        try_every_route(r);
     }
 }
 
@@ -103,7 +108,7 @@ TEST_LOOP(skinny_matrices, 2 * COUNT(types))
         operation op = has_type(GER, types[_i / 2]) && s == _i % COUNT(shapes) ? GER : GEMV;
         recipe r = plain(op, types[_i / 2], shapes[s][0], shapes[s][1]);
         r.arrangement = (arrangement)(_i % 2);
-        try_recipe(&r);
+        try_every_route(r);
     }
 }
 
@@ -111,12 +116,12 @@ TEST_LOOP(several_waves, 2)
 {
     recipe r = plain(GEMV, PTXELEM_F32, 1100 * multiprocessors() + 5, 32);
     r.arrangement = (arrangement)_i;
-    try_recipe(&r);
+    try_every_route(r);
     r = plain(GEMV, PTXELEM_F64, 16, 32);
     r.arrangement = (arrangement)_i;
     r.batch_rank = 1;
     r.batch[0] = 300;
-    try_recipe(&r);
+    try_every_route(r);
 }
 
 TEST_LOOP(long_sums_in_a_batch, 2)
@@ -126,7 +131,7 @@ TEST_LOOP(long_sums_in_a_batch, 2)
     r.batch_rank = 1;
     r.batch[0] = 2;
     r.conjugates_a = r.conjugates_y = true;
-    try_recipe(&r);
+    try_every_route(r);
 }
 
 TEST_LOOP(more_entries_than_a_grid_is_high, 2)
@@ -135,7 +140,7 @@ TEST_LOOP(more_entries_than_a_grid_is_high, 2)
     r.arrangement = (arrangement)_i;
     r.batch_rank = 1;
     r.batch[0] = 65536 + 3;
-    try_recipe(&r);
+    try_every_route(r);
 }
 
 /* Each triangle either way round, in several tiles and several splits. */
@@ -146,7 +151,7 @@ TEST_LOOP(large_matrices, OPERATIONS * 4)
     r.arrangement = (arrangement)(_i % 2);
     r.padding = _i % 5 < 3;
     if (r.op != GEMV && r.op != GER) r.fill = _i & 2 ? PTXELEM_UPPER : PTXELEM_LOWER;
-    try_recipe(&r);
+    try_every_route(r);
 }
 
 TEST_LOOP(ill_conditioned_solves, 4)
@@ -158,9 +163,10 @@ TEST_LOOP(ill_conditioned_solves, 4)
     try_recipe(&r);
 }
 
-TEST_LOOP(repeats_give_the_same_bits, OPERATIONS)
+TEST_LOOP(repeats_give_the_same_bits, OPERATIONS * 2)
 {
-    recipe r = plain((operation)_i, PTXELEM_F32, _i == GEMV ? 4 : 260, MOST_ROUNDED_TERMS);
+    recipe r = plain((operation)(_i / 2), PTXELEM_F32, _i / 2 == GEMV ? 4 : 260, MOST_ROUNDED_TERMS);
+    r.route = _i % 2 ? BY_VECTORS : AS_CHOSEN;
     r.arrangement = BY_COLUMNS;
     trial runs[2];
     for (int k = 0; k < COUNT(runs); k++) {
@@ -172,16 +178,19 @@ TEST_LOOP(repeats_give_the_same_bits, OPERATIONS)
     for (int k = 0; k < COUNT(runs); k++) trial_free(&runs[k]);
 }
 
-TEST_LOOP(the_least_workspace_is_enough, TRSV + 1)
+TEST_LOOP(the_least_workspace_is_enough, TRSV + 2)
 {
-    recipe r = plain((operation)_i, PTXELEM_F64, _i == GEMV ? 4 : 300, 9000);
+    bool by_singles = _i > TRSV;
+    recipe r =
+        by_singles ? plain(GEMV, PTXELEM_F64, 1, 40000) : plain((operation)_i, PTXELEM_F64, _i == GEMV ? 4 : 300, 9000);
+    r.route = by_singles ? AS_CHOSEN : BY_VECTORS;
     ptxelem_plan plan;
     trial t;
     trial_make(&t, &r);
     t.is.options.plan_only = &plan;
     OK(trial_call(&t));
     ck_assert_uint_gt(plan.preferred_workspace, 0);
-    ck_assert_int_eq(plan.minimum_workspace == 0, _i == GEMV);
+    ck_assert_int_eq(plan.minimum_workspace == 0, r.op == GEMV);
     ck_assert(plan.bit_stable);
 
     int64_t bytes = (int64_t)plan.minimum_workspace;

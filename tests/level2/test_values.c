@@ -3,10 +3,11 @@
 
 #include "trial.h"
 
-TEST_LOOP(no_columns_still_scale_y, 2)
+TEST_LOOP(no_columns_still_scale_y, 2 * ROUTES)
 {
     trial t;
-    trial_make(&t, &(recipe){GEMV, PTXELEM_F32, 2, 0, .arrangement = (arrangement)_i, .alpha = INFINITY, .beta = 2});
+    trial_make(&t, &(recipe){GEMV, PTXELEM_F32, 2, 0, .arrangement = (arrangement)(_i % 2), .route = (route)(_i / 2),
+                             .alpha = INFINITY, .beta = 2});
     t.a.view.data = t.x.view.data = NULL;
     for (int i = 0; i < 2; i++) set(&t.y, i, 3);
     trial_run(&t);
@@ -37,10 +38,11 @@ TEST(null_scalars_are_one_and_zero)
     trial_free(&t);
 }
 
-TEST_LOOP(narrow_sums_are_made_in_f32, 2)
+TEST_LOOP(narrow_sums_are_made_in_f32, 2 * ROUTES)
 {
     trial t;
-    trial_make(&t, &(recipe){GEMV, PTXELEM_F16, 2, 8192, .arrangement = (arrangement)_i, .alpha = 1.0 / 1024});
+    trial_make(&t, &(recipe){GEMV, PTXELEM_F16, 2, 8192, .arrangement = (arrangement)(_i % 2), .route = (route)(_i / 2),
+                             .alpha = 1.0 / 1024});
     for (int i = 0; i < 2 * 8192; i++) set(&t.a, i, 16);
     for (int i = 0; i < 8192; i++) set(&t.x, i, 1);
     trial_run(&t);

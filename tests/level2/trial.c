@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "level2/choose.h"
+
 const struct test_suite test_suite = {.name = "level2", .family = "level2"};
 
 /* Where an update must not write. It is finite, so that adding to it would show. */
@@ -145,8 +147,21 @@ void trial_make(trial *t, const recipe *given)
     if ((is_update ? r->alpha : r->beta) != 0) fill_vector(r, &t->y);
 }
 
+static route current_route;
+
+__typeof__(pxe_level2_choose_singles) __real_pxe_level2_choose_singles, __wrap_pxe_level2_choose_singles;
+
+bool __wrap_pxe_level2_choose_singles(pxe_level2_choice *choice, const pxe_sink *sink, const pxe_level2_form *a,
+                                      int64_t entries)
+{
+    if (current_route == BY_VECTORS || !__real_pxe_level2_choose_singles(choice, sink, a, entries)) return false;
+    choice->is_deep |= current_route == DEEPLY;
+    return true;
+}
+
 ptxelem_status trial_call(const trial *t)
 {
+    current_route = t->is.route;
     const ptxelem_tensor *a = &t->a.view, *x = &t->x.view, *y = &t->y.view;
     const ptxelem_tensor *alpha = &t->alpha.view, *beta = &t->beta.view;
     const ptxelem_options *options = &t->is.options;

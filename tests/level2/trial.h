@@ -11,6 +11,8 @@ typedef long double complex number;
 typedef enum { GEMV, SYMV, TRMV, TRSV, GER, SYR, SYR2, OPERATIONS } operation;
 typedef enum { BY_ROWS, BY_COLUMNS, SCATTERED } arrangement;
 typedef enum { IMMEDIATE, IN_MEMORY, IN_MEMORY_AS_REAL_ARITHMETIC } scalar_place;
+/* Small matrices are taken by single elements, so the other kernels of gemv and symv have to be asked for. */
+typedef enum { AS_CHOSEN, DEEPLY, BY_VECTORS, ROUTES } route;
 
 /* Zeros give the plainest call, but for alpha. */
 typedef struct {
@@ -29,6 +31,7 @@ typedef struct {
     bool ill_conditioned;
     number alpha, beta;
     scalar_place scalars;
+    route route;
     ptxelem_options options;
 } recipe;
 

@@ -55,6 +55,14 @@ AHEAD = Record(
     ),
 )
 
+START = Record(
+    "pxe_level2_start",
+    (
+        Field("admits_late", U32, "1 if the next kernel is set up only after the wait"),
+        Field("prefetches", U32, "1 if the first batch is sent for before it"),
+    ),
+)
+
 CONJUGATE = Record("pxe_level2_conjugate", (Field("x", U32), Field("sum", U32), Field("y", U32)))
 
 PRODUCT = Record(
@@ -64,6 +72,7 @@ PRODUCT = Record(
         Field("matrix", MATRIX, "the layout of a"),
         Field("partials", PARTIALS, "where the parts of split sums are kept"),
         Field("ahead", AHEAD, "what short dot products prefetch"),
+        Field("start", START, "what a product by single elements does while it waits"),
         Field("alpha", SCALAR, "what multiplies the product"),
         Field("beta", SCALAR, "what multiplies y"),
         Field("conjugate", CONJUGATE, "what is conjugated, if complex"),

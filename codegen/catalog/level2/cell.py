@@ -44,6 +44,22 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Singles:
+    """A size of the product by single elements: the threads of a block, and the terms that each has in flight."""
+
+    name: str
+    threads: int
+    depth: int
+
+    def resident(self, dtype: DType) -> int:
+        """Blocks that must fit on a multiprocessor. A thread has 64 registers, unless its batch would fill them."""
+        return (512 if self.depth * dtype.size > 64 else 1024) // self.threads
+
+
+SHALLOW, DEEP = Singles("shallow", 256, 4), Singles("deep", 512, 8)
+
+
+@dataclass(frozen=True)
 class Solver:
     """A block of trsv solves a square on the diagonal, in panels of a warp's 32 rows. Offsets are in shared memory."""
 

@@ -9,7 +9,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Record, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from .arguments import PRODUCT, SOLVE, UPDATE
-from .cell import DEPTH, LINE_SUMS, MERGE_DEPTH, RESIDENT, THREADS, Cell, Solver
+from .cell import DEEP, DEPTH, LINE_SUMS, MERGE_DEPTH, RESIDENT, SHALLOW, THREADS, Cell, Singles, Solver
 
 BOARD_HEAD = 128  # bytes for the ticket counter, ahead of the solution
 
@@ -24,12 +24,16 @@ def _signature(record: Record, without: Sequence[str] = ()) -> Signature:
     )
 
 
+def _product_signature(dtype: DType, *unused: str) -> Signature:
+    return _signature(PRODUCT, without=unused if dtype.is_complex else (*unused, "conjugate"))
+
+
 def _product(name: str, template: str, dtype: DType, launch: str, requires: str) -> Kernel:
     return Kernel(
         name=name,
         formula=_GEMV,
         template=f"level2/{template}.ptx.j2",
-        signature=_signature(PRODUCT, without=("results",) if dtype.is_complex else ("results", "conjugate")),
+        signature=_product_signature(dtype, "results", "start"),
         threads=THREADS,
         launch=f"{launch}; a thread's batch is {Cell(dtype).lanes} columns of {DEPTH} lines",
         requires=f"{_WIDE}; {requires}",
@@ -51,13 +55,26 @@ def _symv(dtype: DType) -> Kernel:
     return _product(f"symv_{dtype}_tiles", "symv", dtype, "a block sums its part of a triangle both ways", requires)
 
 
+def _singles(op: str, size: Singles, dtype: DType) -> Kernel:
+    symmetry = "; the triangle has the start of each line, and there is one split" if op == "symv" else ""
+    return Kernel(
+        name=f"{op}_{dtype}_{size.name}",
+        formula=_GEMV,
+        template="level2/singles.ptx.j2",
+        signature=_product_signature(dtype, "results", "ahead"),
+        threads=size.threads,
+        launch=f"a team takes a result for each thread of its width; a thread's batch is {size.depth} terms",
+        requires=f"lines are rows; a team is at most a warp wide{symmetry}",
+        context={"cell": Cell(dtype, size.depth), "is_symmetric": op == "symv", "resident": size.resident(dtype)},
+    )
+
+
 def _merge(dtype: DType) -> Kernel:
-    unused = ("matrix", "ahead", "a", "x", "x_stride")
     return Kernel(
         name=f"gemv_{dtype}_merge",
         formula="y = alpha*(sum of the partial sums) + beta*y",
         template="level2/merge.ptx.j2",
-        signature=_signature(PRODUCT, without=unused if dtype.is_complex else (*unused, "conjugate")),
+        signature=_product_signature(dtype, "matrix", "ahead", "start", "a", "x", "x_stride"),
         threads=THREADS,
         launch=f"a team takes a result for each thread of its width; a thread's batch is {MERGE_DEPTH} slots",
         requires="the deal has one split",
@@ -115,6 +132,10 @@ def family() -> Family:
         _unit("gemv_axpys", {dtype: _axpys(dtype) for dtype in types}),
         _unit("gemv_merge", {dtype: _merge(dtype) for dtype in types}),
         _unit("symv", {dtype: _symv(dtype) for dtype in FLOATS}),
+        _unit("gemv_shallow", {dtype: _singles("gemv", SHALLOW, dtype) for dtype in types}),
+        _unit("gemv_deep", {dtype: _singles("gemv", DEEP, dtype) for dtype in types}),
+        _unit("symv_shallow", {dtype: _singles("symv", SHALLOW, dtype) for dtype in FLOATS}),
+        _unit("symv_deep", {dtype: _singles("symv", DEEP, dtype) for dtype in FLOATS}),
         _unit("ger", {dtype: _update("ger", "a += alpha*x*y'", dtype) for dtype in FLOATS}),
         _unit("syr2", {dtype: _update("syr2", "a += alpha*(x*y' + y*x')", dtype) for dtype in FLOATS}),
         _unit("trsv", {dtype: _solve(dtype) for dtype in (F32, F64)}, _CLEAR),
@@ -125,6 +146,10 @@ def family() -> Family:
         "RESIDENT": RESIDENT,
         "DEPTH": DEPTH,
         "MERGE_DEPTH": MERGE_DEPTH,
+        "SHALLOW_THREADS": SHALLOW.threads,
+        "SHALLOW_DEPTH": SHALLOW.depth,
+        "DEEP_THREADS": DEEP.threads,
+        "DEEP_DEPTH": DEEP.depth,
         "LINE_SUMS": LINE_SUMS,
         "BOARD_HEAD": BOARD_HEAD,
         "SOLVE_ROWS": Solver(F32).rows,
