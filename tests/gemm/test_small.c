@@ -48,8 +48,14 @@ TEST_LOOP(the_plain_epilogue_gives_the_bits_of_the_whole_one, ADDENDS)
     }
 }
 
+/* Short, or about as long as a tile, so that its last vector is one of the panel's or the one that it spills into. */
+static int64_t draw_odd_length(int64_t tile, bool is_near_tile)
+{
+    return (is_near_tile ? tile + test_between(-8, 8) : test_between(9, 40)) | 1;
+}
+
 /* Lines of odd lengths, whose padding is NaN, in operands that fill their allocations. */
-TEST_LOOP(misaligned_lines_are_read_no_further_than_the_operand, 4)
+TEST_LOOP(misaligned_lines_are_read_no_further_than_the_operand, 8)
 {
     recipe recipes[PXE_GEMM_VARIANTS];
     int count = 0;
@@ -58,7 +64,8 @@ TEST_LOOP(misaligned_lines_are_read_no_further_than_the_operand, 4)
         const pxe_gemm_variant *v = runnable(i);
         if (v->loop != PXE_GEMM_SMALL || ptxelem_dtype_size(v->a_type) != 2 || v->teams > 1 || !v->splits) continue;
         recipe *r = &recipes[count++];
-        *r = forced(v, test_between(17, 40) | 1, test_between(17, 40) | 1, test_between(17, v->tile_k + 24) | 1);
+        *r = forced(v, draw_odd_length(v->tile_m, _i / 4), draw_odd_length(v->tile_n, _i / 4),
+                    draw_odd_length(v->tile_k, _i / 4) + v->tile_k * test_between(0, _i / 4 ? 3 : 1));
         r->portable = chance(50);
         r->force.splits = (int)test_between(1, v->is_grouped ? 1 : 2);
         for (role which = LEFT; which <= RIGHT; which++) {

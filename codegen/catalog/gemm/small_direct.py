@@ -64,6 +64,7 @@ def _on_tensor_cores(dtype: DType, share: tuple[int, int, int], warps: int, regi
 _NARROW = (
     Crew(F16, 1, 1, (1, 1, 4)),
     Crew(F16, 1, 32, (1, 1, 4)),
+    Crew(F16, 4, 8, (1, 1, 8), 16),
     _on_tensor_cores(F16, (2, 1, 4), 1),
     _on_tensor_cores(F16, (2, 1, 4), 4),
 )
@@ -91,12 +92,14 @@ CREWS = (
     Crew(F64, 1, 1, (1, 4, 4), registers=96),
     _on_tensor_cores(F64, (1, 1, 4), 1, 96),
     _on_tensor_cores(F64, (1, 1, 4), 4, 96),
+    _on_tensor_cores(F64, (2, 2, 4), 1, 128),
     Crew(C64, 1, 4, (1, 1, 4)),
     Crew(C64, 1, 8, (1, 1, 8), registers=96),
     Crew(C64, 32, 1, (1, 1, 8), 4, registers=96),
     Crew(C64, 1, 1, (1, 4, 4), registers=96),
     Crew(C128, 1, 8, (1, 1, 8), registers=128),
     Crew(C128, 1, 32, (1, 1, 8), registers=128),
+    Crew(C128, 16, 2, (1, 1, 4), 4, registers=96),
     _on_tensor_cores(C128, (1, 1, 4), 1, 128),
     _on_tensor_cores(C128, (1, 1, 4), 4, 128),
     *(replace(crew, is_structured=True) for crew in _FOR_TRIANGLES),

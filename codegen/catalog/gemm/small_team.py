@@ -117,6 +117,9 @@ class Team:
     def __post_init__(self) -> None:
         if self.threads < WARP and self.stages > 1:
             raise ValueError("the teams of a warp must take their steps together, so they can have only one stage")
+        spreads = [self.spread(operand, way, VECTOR) for operand in "ab" for way in (True, False) if self.realigns]
+        if any(s.across > WARP or s.down % self.lanes or not 0 < s.outer_extent // s.down <= s.across for s in spreads):
+            raise ValueError("to be realigned, a line must lie in one warp, and a thread's lines must have one skew")
         if self.structured and (self.threads < max(self.tile) or (self.stages > 1 and self.structured != "a")):
             raise ValueError("structured loads need a thread for each row and term, and only a's can be mirrored")
 
@@ -184,7 +187,11 @@ class Team:
         """The bytes that cp.async can move of neighbouring elements, if they are neighbours in the panel too."""
         size = self.dtype.size
         is_alike = along_k != panel.is_transposed and size == panel.size
-        return [unit for unit in (VECTOR, 4) if unit > size and is_alike]
+        return [unit for unit in (VECTOR, 4)[: 1 if self.realigns else 2] if unit > size and is_alike]
+
+    def cache(self, unit: int) -> str:
+        """Streams bypass L1. Single steps do not, since many teams may read the same operand, or the same line."""
+        return "cg" if unit == VECTOR and self.stages > 1 else "ca"
 
     def spread(self, operand: str, along_k: bool, unit: int, steps: int = 1) -> Spread:
         """Over so many steps of a or b, in units of so many bytes."""
@@ -204,9 +211,16 @@ class Team:
         written_together = size * (8 if self.uses_tensor_cores else self.grid[1] * self.run("b"))
         return Panel(0, self.kept_slices * m, n, size, min(max(written_together, VECTOR), BANKS))
 
+    def _spill_bytes(self, operand: str) -> int:
+        """A team that realigns has one more vector for each line of a panel, whichever way they run."""
+        return VECTOR * max(self.panel(operand).rows, self.tile[2]) * self.realigns
+
+    def spill_offset(self, operand: str) -> int:
+        return sum(self.panel(each).bytes for each in self.operands) + self._spill_bytes("a") * (operand == "b")
+
     @property
     def stage_bytes(self) -> int:
-        return round_up(sum(self.panel(operand).bytes for operand in self.operands), BANKS)
+        return round_up(self.spill_offset("b") + self._spill_bytes("b"), BANKS)
 
     @property
     def shared_bytes(self) -> int:
@@ -244,6 +258,12 @@ class Team:
         """A thread stores so few sums that it has the registers to prepare for that at the start."""
         few = max(VECTOR // self.sums.size, 2)
         return self.threads > WARP and self.width == 1 and len(self.runs) <= few and not self.is_gram
+
+    @property
+    def stores_columns(self) -> bool:
+        """Otherwise, a thread has one column of sums, for which there is a plain epilogue too."""
+        is_column = self.width == 1 and self.threads > WARP
+        return is_column and not (self.has_plain_epilogue or self.is_gram or self.structured)
 
     @property
     def fragments(self) -> Fragments:
