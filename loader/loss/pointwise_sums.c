@@ -2,6 +2,10 @@
 #include "loss/pointwise.h"
 #include "tensor/dtype.h"
 
+enum {
+    MOST_STORED_VECTORS = 1 << 25
+}; /* in a piece. Blocks that store are short, and each needs scratch for its sum. */
+
 ptxelem_status pxe_loss_emit_summed(pxe_loss_pieces *pieces, const pxe_launch *launch,
                                     pxe_loss_pointwise_arguments *arguments)
 {
@@ -29,7 +33,10 @@ ptxelem_status pxe_loss_emit_pieces(pxe_sink *sink, const pxe_loss_problem *prob
     pxe_loss_pieces pieces = {sink, problem, .context = context};
     if (!problem->total) return layout ? pxe_layout_split(layout, visit, &pieces) : PTXELEM_OK;
 
-    int64_t count = layout ? pxe_layout_count_pieces(layout) : 0;
+    const pxe_map_problem *map = &problem->map;
+    bool stores = !problem->folded && map->operands[map->leader].written;
+    int64_t most = stores ? (int64_t)MOST_STORED_VECTORS * map->row->lanes : PXE_INDEX_LIMIT;
+    int64_t count = layout ? pxe_layout_count_fine_pieces(layout, most) : 0;
     pxe_loss_destination total =
         pxe_loss_destination_at((uintptr_t)problem->total->data, problem->total->dtype, problem->divisor);
     pieces.to = total;
@@ -38,6 +45,6 @@ ptxelem_status pxe_loss_emit_pieces(pxe_sink *sink, const pxe_loss_problem *prob
     ptxelem_dtype accumulator = problem->map.row->accumulator;
     pxe_loss_partials sums = pxe_loss_take_partials(sink, accumulator, count);
     pieces.to = pxe_loss_destination_at(sums.address, accumulator, 1);
-    if (layout) PXE_TRY(pxe_layout_split(layout, visit, &pieces));
+    if (layout) PXE_TRY(pxe_layout_split_finely(layout, most, visit, &pieces));
     return pxe_loss_finish(sink, total, accumulator, sums, (pxe_loss_partials){0});
 }

@@ -3,24 +3,23 @@
 #include <string.h>
 
 #include "core/alignments.h"
+#include "map/costs.h"
 #include "map/dense.h"
 #include "map/passes.h"
 #include "map/tiles.h"
 
 enum {
-    SHORTEST_LINE = 2,    /* vectors. An output's rows of at least this are lines, even if they have ragged ends. */
-    SPARSE_BYTES = 16,    /* between an output's elements, from which one is traffic enough for a thread */
-    CLOSE_BYTES = 4,      /* between an input's elements, up to which a vector can gather them */
-    COLD_BYTES = 2 << 20, /* of an input, from which it is likely to come from memory */
+    SHORTEST_LINE = 96, /* elements. An output's rows of at least this are lines, even if they have ragged ends. */
+    SPARSE_BYTES = 16,  /* between an output's elements, from which one is traffic enough for a thread */
+    CLOSE_BYTES = 4,    /* between an input's elements, up to which a long vector can gather them */
 };
 
 /* Elements for each SM, up to which threads take single ones. A small launch is over before vectors pay. */
 enum {
     FLAT_ONES = 768,
     FLAT_ONES_PER_LANE = 192, /* if that is less */
-    STRIDED_ONES = 256,
-    SPARSE_FEW = 2048, /* a few at a time, unless an output is twice as sparse as that */
-    RAGGED_FEW = 5120, /* a few at a time, where vectors would have ragged edges */
+    SPARSE_FEW = 2048,        /* a few at a time, unless an output is twice as sparse as that */
+    RAGGED_FEW = 5120,        /* a few at a time, where vectors would have ragged edges */
 };
 
 typedef struct {
@@ -54,12 +53,10 @@ static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, 
 }
 
 static ptxelem_status emit_singles(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
-                                   pxe_map_strided *arguments, int64_t singles)
+                                   pxe_map_strided *arguments, pxe_singles singles)
 {
-    pxe_map_describe_elements(arguments, problem, piece);
-    arguments->singles = (uint32_t)pxe_min(singles, problem->row->lanes);
-    arguments->lines = (pxe_map_lines){0};
-    return emit_threads(sink, problem->row->strided, arguments, pxe_ceil_div(arguments->count, arguments->singles));
+    pxe_launch launch = pxe_map_singles_launch(problem->row->strided, problem, piece, singles, arguments);
+    return pxe_emit(sink, &launch);
 }
 
 /* The single elements for each thread that operand k calls for, or 0 if vectors serve it. */
@@ -72,11 +69,14 @@ static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem,
     if (problem->operands[k].written && walk->step != 1)
         return step_bytes >= (is_small(sink, count, SPARSE_FEW) ? 2 * SPARSE_BYTES : SPARSE_BYTES) ? 1 : PXE_MAP_FEW;
     bool is_ragged = row % lanes || (walk->step && !pxe_map_lines_are_aligned(piece, k, &pxe_map_in_order, row, lanes));
-    if (k == problem->leader && is_ragged && row < count && row < (int64_t)SHORTEST_LINE * lanes) return PXE_MAP_FEW;
-    if (sink->options->strategy == PTXELEM_STRATEGY_BLOCK) return 0;
+    bool is_forced = sink->options->strategy == PTXELEM_STRATEGY_BLOCK;
+    int64_t shortest = is_forced ? 2 * lanes : SHORTEST_LINE;
+    if (k == problem->leader && is_ragged && row < count && row < shortest) return PXE_MAP_FEW;
+    if (is_forced) return 0;
 
     /* Where a vector has only a few lanes, as many single elements take no more threads. */
-    if (lanes < PXE_MAP_FEW || (walk->step != 1 && step_bytes > CLOSE_BYTES)) return PXE_MAP_FEW;
+    bool is_close = step_bytes <= CLOSE_BYTES && (llabs(walk->step) <= 1 || lanes > 2 * PXE_MAP_FEW);
+    if (lanes < PXE_MAP_FEW || (walk->step != 1 && !is_close)) return PXE_MAP_FEW;
     if (walk->step == 0 || (walk->step == 1 && !is_ragged)) return 0;
     return lanes == PXE_MAP_FEW || is_small(sink, count, RAGGED_FEW) ? PXE_MAP_FEW : 0;
 }
@@ -91,10 +91,8 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
         pxe_map_describe_walk(arguments, piece, k, &pxe_map_in_order, lanes);
         int64_t wanted = singles_for(sink, problem, piece, &arguments->walks[k], k);
         if (!singles || wanted == 1) singles = wanted;
-        if (arguments->count * piece->operands[k].size >= COLD_BYTES && pxe_map_may_prefetch(problem, piece, k))
-            arguments->sources[k].mode |= PXE_MAP_PREFETCHED;
     }
-    if (singles) return emit_singles(sink, problem, piece, arguments, singles);
+    if (singles) return emit_singles(sink, problem, piece, arguments, (pxe_singles){.each = singles});
 
     /* Threads follow the first output. If it was left out, it lends its walk to the one that leads in its place. */
     const pxe_map_walk *output = memmove(&arguments->walks[0], &arguments->walks[problem->leader], sizeof *output);
@@ -102,7 +100,8 @@ static ptxelem_status emit_strided(pxe_sink *sink, const pxe_map_problem *proble
     bool has_heads = !pxe_map_lines_are_aligned(piece, problem->leader, &pxe_map_in_order, length, lanes);
     int64_t slots = pxe_ceil_div(length + (has_heads ? head_mask : 0), lanes);
     arguments->singles = 0;
-    arguments->lines = (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), (uint32_t)head_mask};
+    arguments->lines =
+        (pxe_map_lines){(uint32_t)length, (uint32_t)slots, pxe_divisor_for(slots), .head_mask = (uint32_t)head_mask};
     return emit_threads(sink, problem->row->strided, arguments, arguments->count / length * slots);
 }
 
@@ -116,11 +115,14 @@ static ptxelem_status emit_placed(const pxe_layout *piece, void *context)
         return emit_flat(sink, problem, arguments.sources, arguments.count);
 
     memset(arguments.walks, 0, (size_t)piece->operand_count * sizeof arguments.walks[0]);
-    if (is_small(sink, arguments.count, STRIDED_ONES)) return emit_singles(sink, problem, piece, &arguments, 1);
+    if (is_small(sink, arguments.count, PXE_MAP_ONES_PER_SM))
+        return emit_singles(sink, problem, piece, &arguments, (pxe_singles){.each = 1});
     pxe_tiling tiling;
     if (!pxe_map_find_tiling(&tiling, problem, piece)) return emit_strided(sink, problem, piece, &arguments);
-    if (sink->options->strategy == PTXELEM_STRATEGY_AUTO && !pxe_map_tiles_pay(sink, problem, piece, &tiling))
-        return emit_singles(sink, problem, piece, &arguments, PXE_MAP_FEW);
+    if (sink->options->strategy == PTXELEM_STRATEGY_AUTO) {
+        pxe_singles singles = pxe_map_weigh_tiles(sink, problem, piece, &tiling, (pxe_overheads){0, 0});
+        if (singles.each) return emit_singles(sink, problem, piece, &arguments, singles);
+    }
     pxe_launch launch = pxe_map_tiled_launch(sink, problem, piece, &tiling, &arguments);
     return pxe_emit(sink, &launch);
 }

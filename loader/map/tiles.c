@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    ASYNC_BYTES = 4,             /* the least that an asynchronous copy takes */
     TILE_VECTORS = 512,          /* that a block works on; twice as many if it only writes narrower ones */
     SHORT_VECTORS = 5120,        /* for each SM and prefetched input, up to which a problem is not long */
     BLOCKS_PER_SM = 4,           /* tiles shrink until there are this many */
@@ -57,7 +56,8 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
 
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);
     int64_t line_slots = is_one_line ? pxe_ceil_div(nx * tile_y + head_mask, lanes) : tile_x / lanes;
-    arguments->lines = (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), (uint32_t)head_mask};
+    arguments->lines =
+        (pxe_map_lines){0, (uint32_t)line_slots, pxe_divisor_for(line_slots), .head_mask = (uint32_t)head_mask};
     arguments->tiles = (pxe_map_tiles){
         .extent_x = (uint32_t)nx,
         .by_extent_x = pxe_divisor_for(nx),
@@ -104,9 +104,11 @@ pxe_launch pxe_map_tiled_launch(const pxe_sink *sink, const pxe_map_problem *pro
         arguments->walks[k].dense_vectors = 0; /* they are not in the output's order */
         bool is_whole = tiles->tile_y % (uint32_t)lanes == 0 && arguments->walks[k].step == 1 &&
                         pxe_map_lines_are_aligned(layout, k, &tiling->staged, 2, lanes);
-        if (!is_whole && layout->operands[k].size < ASYNC_BYTES) tiles->prefetched_vectors = tiles->staged_vectors;
+        if (!is_whole && layout->operands[k].size < PXE_MAP_ASYNC_BYTES)
+            tiles->prefetched_vectors = tiles->staged_vectors;
         shared_bytes += (uint32_t)pxe_round_up(padded_vectors * lanes * layout->operands[k].size, 16);
     }
+    arguments->singles = 0;
     tiles->planes = (uint32_t)(arguments->count / (tiling->extent_x * tiling->extent_y));
     tiles->depth = (uint32_t)even_tile(tiles->planes, tiling->depth, 1);
     tiles->by_depth = pxe_divisor_for(tiles->depth);

@@ -3,14 +3,10 @@
 #include <stdlib.h>
 
 enum {
-    REUSES = 8,            /* of a broadcast element, which make up for as much as one neighbour read with it */
-    GROUP_VECTORS = 256,   /* x and y take axes until they are this long, so that partial tiles are few */
-    SMALLEST_PLANE = 128,  /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
-    DEPTH = 64,            /* values of z that run at the same time, where they share the lines of a gathered input */
-    STEPS_PER_SECTOR = 2,  /* of a gather */
-    STEPS_PER_VECTOR = 4,  /* that working through a tile takes as long as */
-    STEPS_PER_STORE = 6,   /* likewise, to part of a sector */
-    STARTING_STEPS = 3072, /* for each SM: so many take as long as a tile's second phase */
+    REUSES = 8,           /* of a broadcast element, which make up for as much as one neighbour read with it */
+    GROUP_VECTORS = 256,  /* x and y take axes until they are this long, so that partial tiles are few */
+    SMALLEST_PLANE = 128, /* vectors. A smaller x-y plane is within one block of the strided kernel anyway. */
+    DEPTH = 64,           /* values of z that run at the same time, where they share the lines of a gathered input */
 };
 
 /* The axis outside `taken` on which the operand moves least, but moves, or -1. */
@@ -67,6 +63,7 @@ static bool group_axes(pxe_tiling *tiling, const pxe_layout *layout, int k, int 
     for (int i = 0; i < x_count; i++) tiling->direct.axes[i] = tiling->staged.axes[y_count + i] = i;
     for (int i = 0; i < y_count; i++) tiling->direct.axes[x_count + i] = tiling->staged.axes[i] = y_axes[i];
     int position = x_count + y_count;
+    tiling->axes_in_x = x_count;
     tiling->depth = 1;
     if (gathered_axis >= 0 && !(taken >> gathered_axis & 1)) {
         tiling->direct.axes[position] = tiling->staged.axes[position] = gathered_axis, position++;
@@ -78,19 +75,41 @@ static bool group_axes(pxe_tiling *tiling, const pxe_layout *layout, int k, int 
     return y_count > 0;
 }
 
-/* The pieces of memory, of `grain` bytes, that operand k has at so many neighbouring indices. */
-static int64_t pieces_touched(const pxe_layout *layout, int k, int64_t indices, int64_t grain)
+/* Gives the axes from `first` on, in order, as much as it takes to hold so many indices. */
+static void fill_box(pxe_box *box, const pxe_layout *layout, const int *axes, int first, int64_t indices)
+{
+    for (int position = first; position < layout->rank; position++) {
+        int64_t extent = box->extents[axes[position]] = pxe_min(layout->extents[axes[position]], indices);
+        indices = extent < indices ? pxe_ceil_div(indices, extent) : 1;
+    }
+}
+
+pxe_box pxe_map_run_of(const pxe_layout *layout, int64_t indices)
+{
+    pxe_box box = {.indices = indices};
+    fill_box(&box, layout, pxe_map_in_order.axes, 0, indices);
+    return box;
+}
+
+pxe_box pxe_map_patch_of(const pxe_layout *layout, const pxe_tiling *tiling, int64_t width, int64_t height)
+{
+    pxe_box box = {.indices = pxe_min(width, tiling->extent_x) * height};
+    fill_box(&box, layout, tiling->direct.axes, 0, width);
+    fill_box(&box, layout, tiling->direct.axes, tiling->axes_in_x, height);
+    return box;
+}
+
+int64_t pxe_map_pieces_in(const pxe_box *box, const pxe_layout *layout, int k, int64_t grain)
 {
     int64_t size = layout->operands[k].size, run = size, runs = 1;
-    for (int64_t axis = 0, left = indices; axis < layout->rank && left > 1; axis++) {
-        int64_t extent = pxe_min(layout->extents[axis], left), step = llabs(layout->operands[k].strides[axis]) * size;
-        left = pxe_ceil_div(left, extent);
+    for (int axis = 0; axis < layout->rank; axis++) {
+        int64_t step = llabs(layout->operands[k].strides[axis]) * size;
         if (step < grain)
-            run += (extent - 1) * step;
+            run += (box->extents[axis] - 1) * step;
         else
-            runs *= extent;
+            runs *= box->extents[axis];
     }
-    return pxe_min(runs * pxe_ceil_div(run, grain), indices);
+    return pxe_min(runs * (((run - 1) >> pxe_log2(grain)) + 1), box->indices);
 }
 
 /* The cache lines that a warp touches to gather one lane of its vectors in a tile. It covers two values of y. */
@@ -115,9 +134,10 @@ static bool tile_for(pxe_tiling *tiling, const pxe_layout *layout, int k, uint32
 
     tiling->staged_operands = 0;
     tiling->saved_lines = 0;
+    pxe_box warp = pxe_map_run_of(layout, WARP);
     for (int other = 0; other < layout->operand_count; other++) {
         if (!(turned >> other & 1)) continue;
-        tiling->saved_lines += pieces_touched(layout, other, WARP, LINE_BYTES);
+        tiling->saved_lines += pxe_map_pieces_in(&warp, layout, other, LINE_BYTES);
         if (fastest_axis(layout, other, 0) == tiling->staged.axes[0])
             tiling->staged_operands |= 1U << other;
         else
@@ -141,29 +161,4 @@ bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, con
         is_found = true;
     }
     return is_found;
-}
-
-/* Whether the operand turns onto y, if only after axes that it shares with the output. */
-static bool turns_onto_y(const pxe_layout *layout, int k, const pxe_tiling *tiling)
-{
-    if (tiling->staged_operands >> k & 1) return true;
-    int shared_axes = tiling->gathered_operands >> k & 1 ? pxe_map_shared_axes_before_turn(layout, k, LINE_BYTES) : -1;
-    return shared_axes >= 0 && fastest_axis(layout, k, (1U << shared_axes) - 1) == tiling->staged.axes[0];
-}
-
-/* A gather takes a step for each line of L1 that a warp touches, and more for each sector that a block fetches. If the
- * output has gaps, a tile stores to a sector once for each lane, where single elements do so once. */
-bool pxe_map_tiles_pay(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
-                       const pxe_tiling *tiling)
-{
-    int64_t lanes = problem->row->lanes, indices = problem->row->strided->threads * pxe_min(lanes, PXE_MAP_FEW);
-    int64_t saved = -STEPS_PER_VECTOR * indices / pxe_max(lanes, 2);
-    if (layout->operands[problem->leader].strides[0] != 1)
-        saved -= STEPS_PER_STORE * (indices - pieces_touched(layout, problem->leader, indices, SECTOR_BYTES));
-    for (int k = 0; k < layout->operand_count; k++) {
-        if (!turns_onto_y(layout, k, tiling)) continue;
-        saved += indices / WARP * pieces_touched(layout, k, WARP, LINE_BYTES);
-        saved += STEPS_PER_SECTOR * pieces_touched(layout, k, indices, SECTOR_BYTES);
-    }
-    return pxe_layout_count(layout) / indices * saved > (int64_t)STARTING_STEPS * sink->device->multiprocessors;
 }

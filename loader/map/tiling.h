@@ -4,12 +4,16 @@
 
 #include "map/walk.h"
 
-enum { PXE_MAP_RUN_VECTORS = 16 }; /* of a tile along x, where y is long enough to make up the rest */
+enum {
+    PXE_MAP_RUN_VECTORS = 16, /* of a tile along x, where y is long enough to make up the rest */
+    PXE_MAP_ASYNC_BYTES = 4,  /* the least that an asynchronous copy takes */
+};
 
 /* The axes in three groups: x is the output's fastest, y is an input's fastest among the others, z is the rest. */
 typedef struct {
     pxe_axis_order direct; /* x, y, z */
     pxe_axis_order staged; /* y, x, z */
+    int axes_in_x;
     int64_t extent_x, extent_y;
     int64_t depth;              /* neighbouring blocks take this many values of z */
     uint32_t staged_operands;   /* a bit for each input that is read along y through shared memory */
@@ -23,8 +27,16 @@ int pxe_map_shared_axes_before_turn(const pxe_layout *layout, int k, int64_t goo
 /* False if the strided kernel serves the layout as well. */
 bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout);
 
-/* Whether they beat single elements. */
-bool pxe_map_tiles_pay(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
-                       const pxe_tiling *tiling);
+/* Indices that are accessed together: about so many neighbours along each axis. */
+typedef struct {
+    int64_t indices, extents[PTXELEM_MAX_RANK];
+} pxe_box;
+
+/* Neighbours in the output's order, and those along x in each of several lines. */
+pxe_box pxe_map_run_of(const pxe_layout *layout, int64_t indices);
+pxe_box pxe_map_patch_of(const pxe_layout *layout, const pxe_tiling *tiling, int64_t width, int64_t height);
+
+/* The pieces of memory, of `grain` bytes, that operand k has in the box. */
+int64_t pxe_map_pieces_in(const pxe_box *box, const pxe_layout *layout, int k, int64_t grain);
 
 #endif

@@ -48,14 +48,11 @@ static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const i
     walk->term_count = terms;
 }
 
-void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *layout)
+void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order)
 {
-    for (int k = 0; k < layout->operand_count; k++) {
-        if (!pxe_map_is_tensor(&problem->sources[k])) continue;
-        describe_terms(&arguments->walks[k], layout, layout->operands[k].strides, &pxe_map_in_order);
-        arguments->walks[k].origin = 0;
-        arguments->sources[k].value = layout->operands[k].address;
-    }
+    describe_terms(&arguments->walks[k], layout, layout->operands[k].strides, order);
+    arguments->walks[k].origin = 0;
+    arguments->sources[k].value = layout->operands[k].address;
 }
 
 /* Two inputs are often broadcast alike, a scale and a bias for example, and then the kernel finds their offsets once.
@@ -100,14 +97,20 @@ bool pxe_map_may_prefetch(const pxe_map_problem *problem, const pxe_layout *layo
     return pxe_map_is_tensor(&problem->sources[k]) && !problem->operands[k].written;
 }
 
-bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)
+int64_t pxe_map_line_offsets(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length)
 {
-    const pxe_strides *operand = &layout->operands[k];
     int64_t inside = 1, offsets = 0;
     for (int position = 0; position < layout->rank; position++) {
         int axis = order->axes[position];
-        if (inside >= length && layout->extents[axis] > 1) offsets |= operand->strides[axis];
+        if (inside >= length && layout->extents[axis] > 1) offsets |= layout->operands[k].strides[axis];
         inside *= layout->extents[axis];
     }
+    return offsets;
+}
+
+bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes)
+{
+    const pxe_strides *operand = &layout->operands[k];
+    int64_t offsets = pxe_map_line_offsets(layout, k, order, length);
     return ((operand->address | (uintptr_t)(offsets * operand->size)) & (uintptr_t)(lanes * operand->size - 1)) == 0;
 }

@@ -12,8 +12,9 @@ typedef struct {
 
 extern const pxe_axis_order pxe_map_in_order;
 
-/* Describes every tensor to threads that take single elements. */
-void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *layout);
+/* Describes operand k to threads that take single elements. */
+void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_layout *layout, int k,
+                               const pxe_axis_order *order);
 
 /* Describes operand k, and sets the source's address to the aligned one that the offsets count from. */
 void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
@@ -21,6 +22,9 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
 
 /* Whether operand k is an input that is not broadcast. */
 bool pxe_map_may_prefetch(const pxe_map_problem *problem, const pxe_layout *layout, int k);
+
+/* The bitwise or of operand k's strides from one line of `length` indices to another. */
+int64_t pxe_map_line_offsets(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length);
 
 /* Whether every line of `length` indices starts on a vector boundary of the operand. */
 bool pxe_map_lines_are_aligned(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length, int lanes);

@@ -115,7 +115,7 @@ bool pxe_layout_is_dense(const pxe_layout *layout, int operand)
 }
 
 /* The axis that does most to put the layout over the limit, or -1 if it is within it. */
-static int axis_to_split(const pxe_layout *layout)
+static int axis_to_split(const pxe_layout *layout, int64_t most)
 {
     for (int k = 0; k < layout->operand_count; k++) {
         int widest_axis = 0;
@@ -127,28 +127,29 @@ static int axis_to_split(const pxe_layout *layout)
         }
         if (span >= PXE_INDEX_LIMIT) return widest_axis;
     }
-    if (pxe_layout_count(layout) <= PXE_INDEX_LIMIT) return -1;
+    if (pxe_layout_count(layout) <= most) return -1;
     int outermost = layout->rank - 1;
     while (layout->extents[outermost] == 1) outermost--;
     return outermost;
 }
 
-static ptxelem_status split_in_two(const pxe_layout *layout, int axis, pxe_piece_visitor *visit, void *context)
+static ptxelem_status split_in_two(const pxe_layout *layout, int axis, int64_t most, pxe_piece_visitor *visit,
+                                   void *context)
 {
     int64_t extent = layout->extents[axis], half = extent / 2;
     if (half > SPLIT_GRAIN) half = pxe_round_up(half, SPLIT_GRAIN);
     pxe_layout piece = *layout;
     piece.extents[axis] = half;
-    PXE_TRY(pxe_layout_split(&piece, visit, context));
+    PXE_TRY(pxe_layout_split_finely(&piece, most, visit, context));
     piece.extents[axis] = extent - half;
     advance(&piece, axis, half);
-    return pxe_layout_split(&piece, visit, context);
+    return pxe_layout_split_finely(&piece, most, visit, context);
 }
 
-ptxelem_status pxe_layout_split(const pxe_layout *layout, pxe_piece_visitor *visit, void *context)
+ptxelem_status pxe_layout_split_finely(const pxe_layout *layout, int64_t most, pxe_piece_visitor *visit, void *context)
 {
-    int axis = axis_to_split(layout);
-    return axis < 0 ? visit(layout, context) : split_in_two(layout, axis, visit, context);
+    int axis = axis_to_split(layout, most);
+    return axis < 0 ? visit(layout, context) : split_in_two(layout, axis, most, visit, context);
 }
 
 static ptxelem_status count_piece(const pxe_layout *piece, void *count)
@@ -158,10 +159,10 @@ static ptxelem_status count_piece(const pxe_layout *piece, void *count)
     return PTXELEM_OK;
 }
 
-int64_t pxe_layout_count_pieces(const pxe_layout *layout)
+int64_t pxe_layout_count_fine_pieces(const pxe_layout *layout, int64_t most)
 {
     int64_t count = 0;
-    (void)pxe_layout_split(layout, count_piece, &count);
+    (void)pxe_layout_split_finely(layout, most, count_piece, &count);
     return count;
 }
 

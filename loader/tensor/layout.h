@@ -42,12 +42,23 @@ void pxe_layout_reach(const pxe_layout *layout, int operand, int64_t *lowest, in
 /* Whether the operand is one unbroken ascending run, in the order of the axes. */
 bool pxe_layout_is_dense(const pxe_layout *layout, int operand);
 
-/* Visits pieces that cover the layout, each within PXE_INDEX_LIMIT. Pieces may have axes of extent 1. */
+/* Visits pieces that cover the layout, each within PXE_INDEX_LIMIT and of at most `most` indices. Pieces may have axes
+ * of extent 1. */
 typedef ptxelem_status pxe_piece_visitor(const pxe_layout *piece, void *context);
-ptxelem_status pxe_layout_split(const pxe_layout *layout, pxe_piece_visitor *visit, void *context);
+ptxelem_status pxe_layout_split_finely(const pxe_layout *layout, int64_t most, pxe_piece_visitor *visit, void *context);
 
-/* How many pieces that visits. */
-int64_t pxe_layout_count_pieces(const pxe_layout *layout);
+static inline ptxelem_status pxe_layout_split(const pxe_layout *layout, pxe_piece_visitor *visit, void *context)
+{
+    return pxe_layout_split_finely(layout, PXE_INDEX_LIMIT, visit, context);
+}
+
+/* How many pieces those visit. */
+int64_t pxe_layout_count_fine_pieces(const pxe_layout *layout, int64_t most);
+
+static inline int64_t pxe_layout_count_pieces(const pxe_layout *layout)
+{
+    return pxe_layout_count_fine_pieces(layout, PXE_INDEX_LIMIT);
+}
 
 /* Lets a kernel divide by multiplying. The divisor is from 1 to 2^31. */
 pxe_divisor pxe_divisor_for(int64_t divisor);

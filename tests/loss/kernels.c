@@ -24,9 +24,10 @@ static void run_every_variant(trial t)
         skewed.shape[0] *= 3;
         skewed.places[X].offset = 1;
         if (t.reduction == PTXELEM_LOSS_SUM) run_on(&skewed, "flat");
-        u.places[INCOMING].form = u.places[WEIGHT].form = u.places[POS_WEIGHT].form = DENSE;
         u.places[SECOND].form = TRANSPOSED;
-        run_on(&u, "tiled");
+        run_on(&u, t.kind <= &kinds[BCE] && !widens ? "strided" : "tiled");
+        u.places[INCOMING].form = u.places[WEIGHT].form = u.places[POS_WEIGHT].form = DENSE;
+        run_on(&u, t.kind <= &kinds[HUBER] && t.reduction != PTXELEM_LOSS_NONE ? "strided" : "tiled");
         trial longer = u; /* too long for one element a thread, if it is summed */
         longer.shape[0] *= 3;
         if (t.reduction == PTXELEM_LOSS_SUM) run_on(&longer, "tiled");

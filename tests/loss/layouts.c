@@ -1,4 +1,6 @@
 /* Sizes, strides and broadcasts. A sum shows an element that is counted twice or not at all, as a store cannot. */
+#include <string.h>
+
 #include "loss/trial.h"
 
 static int64_t lanes_of(ptxelem_dtype dtype) { return 16 / (int64_t)ptxelem_dtype_size(dtype); }
@@ -32,6 +34,7 @@ TEST(blocks_that_take_several_turns)
     ptxelem_device device;
     OK(ptxelem_device_facts(&device, 0));
     trial t = summed(MSE, PTXELEM_F64, 1, (int64_t[]){device.multiprocessors * 48L * 512 + 515});
+    t.places[GRADIENT].form = ABSENT;
     ck_assert_int_lt(run_trial(&t).launches[0].grid[0], t.shape[0] / 512);
 }
 
@@ -46,7 +49,7 @@ TEST_LOOP(every_misalignment_of_every_operand, 8)
     }
 }
 
-TEST_LOOP(tiles_count_each_element_once, 3)
+TEST_LOOP(small_tiles_and_few_elements_count_each_once, 3)
 {
     const int64_t shapes[][2] = {{3, 700}, {700, 3}, {130, 17}, {67, 131}, {128, 128}, {33, 300}};
     for (int n = 0; n < COUNT(shapes); n++) {
@@ -78,21 +81,47 @@ TEST_LOOP(outputs_in_different_orders_take_a_pass_each, 8)
     ck_assert_int_eq(plan.launch_count, 2 + (is_summed && !sums_in_cluster));
 }
 
-/* The last size at which a thread takes one element, and the first with tiles. */
+/* The last size at which a thread takes one element, and the first at which it takes more. */
 TEST_LOOP(sizes_around_one_element_each, 6)
 {
     ptxelem_device device;
     OK(ptxelem_device_facts(&device, 0));
-    bool is_turned = _i % 2;
-    int64_t blocks = device.multiprocessors * (is_turned ? 1L : 4L);
+    int64_t blocks = device.multiprocessors * 2L;
     for (int64_t extra = 0; extra <= 1; extra++) {
         trial t = summed(HUBER, floats[1 + _i / 2], 2, (int64_t[]){4 * blocks + extra, 64});
         t.reduction = _i < 2 ? PTXELEM_LOSS_NONE : PTXELEM_LOSS_SUM;
         t.places[X].offset = 1;
-        t.places[SECOND] = (placing){is_turned ? TRANSPOSED : PADDED, .offset = 3};
+        t.places[SECOND] = (placing){_i % 2 ? TRANSPOSED : PADDED, .offset = 3};
         int64_t grid = run_trial(&t).launches[0].grid[0];
-        ck_assert(extra ? grid <= blocks : grid == blocks || blocks <= lanes_of(t.dtype));
+        ck_assert(extra ? grid < blocks : grid == blocks || blocks <= lanes_of(t.dtype));
     }
+}
+
+/* The rows are no multiple of a patch's, nor the columns of its width, so there are more threads than it takes. */
+TEST_LOOP(patches_count_each_element_once, 6)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    trial t = summed(_i % 2 ? L1 : HINGE, floats[1 + _i / 2], 2, (int64_t[]){35, device.multiprocessors * 32L + 1});
+    t.places[X].form = t.places[SECOND].form = TRANSPOSED;
+    ptxelem_plan plan = run_trial(&t);
+    ck_assert(strstr(plan.launches[0].kernel, _i % 2 ? "strided" : "tiled"));
+    int64_t block = plan.launches[0].threads * (t.dtype == PTXELEM_F64 ? 2L : 4L);
+    ck_assert_int_gt((plan.launches[0].grid[0] - 1) * block, t.shape[0] * t.shape[1]);
+}
+
+/* Only a tile gives a block more than four elements for each thread. */
+TEST_LOOP(large_problems_of_narrow_types_take_tiles, 8)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    trial t = summed(_i & 1 ? L1 : HINGE, PTXELEM_BF16, 2, (int64_t[]){device.multiprocessors * 16L, 1027});
+    t.places[SECOND] = (placing){_i & 2 ? TRANSPOSED : PADDED, .offset = 3};
+    t.places[LOSS].wide = false;
+    if (_i & 4) t.reduction = PTXELEM_LOSS_NONE;
+    ptxelem_plan plan = run_trial(&t);
+    ck_assert(strstr(plan.launches[0].kernel, "tiled"));
+    ck_assert_int_lt(plan.launches[0].grid[0] * 4L * plan.launches[0].threads, t.shape[0] * t.shape[1]);
 }
 
 TEST_LOOP(the_gradient_of_a_broadcast_variance, 8)

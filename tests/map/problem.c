@@ -199,7 +199,7 @@ static ptxelem_plan plan_and_run(const problem *p, const ptxelem_tensor *views)
     return plan;
 }
 
-void check_problem(const problem *p)
+ptxelem_plan check_problem(const problem *p)
 {
     instance in;
     make_instance(&in, p);
@@ -209,6 +209,7 @@ void check_problem(const problem *p)
         ck_abort_msg("%s was chosen; expected the %s kernel", plan.launches[0].kernel, p->variant);
     }
     check_and_free(&in);
+    return plan;
 }
 
 int64_t check_as_lists(const problem *problems, int count)

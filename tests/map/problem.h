@@ -41,7 +41,7 @@ void store_in_order(problem *p, int k, const int *axes);
 /* Gives one input or scalar a form at random, from those that it may have. */
 void vary_form(problem *p, int k);
 
-void check_problem(const problem *p);
+ptxelem_plan check_problem(const problem *p);
 
 /* Runs problems of one operation as a single call on lists. Gives the number of launches. */
 int64_t check_as_lists(const problem *problems, int count);

@@ -68,6 +68,21 @@ TEST_LOOP(small_problems_take_a_few_single_elements, COUNT(widths))
     }
 }
 
+/* The rows are no multiple of a patch's, nor the columns of its width, so there are more threads than it takes. */
+TEST_LOOP(small_transposes_take_patches, 3 * COUNT(widths))
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    int width = _i / 3, turn = _i % 3;
+    int64_t shape[] = {turn ? 2 : 1, device.multiprocessors * 12L + 1, 57};
+    problem p = where_problem(width, 3, shape, "strided");
+    p.strategy = PTXELEM_STRATEGY_AUTO;
+    for (int k = 1; k < 4; k++) store_in_order(&p, k, turn == 2 ? (int[]){2, 1, 0} : (int[]){0, 2, 1});
+    p.operands[0].offset = turn;
+    int64_t block = p.row->strided->threads * (lanes_of(width) < 4 ? lanes_of(width) : 4);
+    ck_assert_int_gt((check_problem(&p).launches[0].grid[0] - 1) * block, shape[0] * shape[1] * shape[2]);
+}
+
 TEST_LOOP(broadcasts_with_rows_around_a_vector, COUNT(widths))
 {
     int64_t lanes = lanes_of(_i);

@@ -7,9 +7,9 @@ from dataclasses import replace
 from ...dtypes import FLOATS
 from ...kernel import Family, Kernel, Unit
 from ...signature import DIVISOR, F64, U32, U64, Field, Place, Record, Signature, arguments
-from ..map.arguments import SHARES, STRIDED
+from ..map.arguments import FEW, SHARES, STRIDED
 from ..map.op import Cell, Op, Types
-from ..map.variants import FLAT_REQUIRES, THREADS, row_for, sources_of, tiled_parameters
+from ..map.variants import FLAT_REQUIRES, THREADS, row_for, sources_of, strided_parameters, tiled_parameters
 from .pointwise_rows import GROUPS, Group
 from .total import DESTINATION
 
@@ -81,7 +81,7 @@ def _kernel(group: Group, cell: Cell, variant: str, parameters: dict[str, Place]
         launch=launch,
         requires=requires,
         large_shared=variant == "tiled",
-        context={"cell": cell, "walks": walks, "macro_names": group.macros},
+        context={"cell": cell, "walks": walks, "few": FEW, "macro_names": group.macros},
         macros={name: ("loss/pointwise/formulas.ptx.j2", name) for name in group.macros},
     )
 
@@ -95,12 +95,20 @@ def _flat(group: Group, types: Types) -> Kernel:
     return _kernel(group, cell, "flat", parameters, launch, requires)
 
 
+def _strided(group: Group, types: Types) -> Kernel:
+    cell = _cell(_as_map(group, single_values=True), types)
+    launch = "a thread takes `singles` single elements"
+    requires = "count and every operand's span <= 2^30 elements"
+    return _kernel(group, cell, "strided", strided_parameters(cell, _STRUCT["map"]), launch, requires)
+
+
 def _tiled(group: Group, types: Types) -> Kernel:
     cell = _cell(_as_map(group), types)
     launch = f"a block takes one tile, in vectors of {cell.lanes} elements, with shared memory for staged inputs"
-    launch += "; if a tile has no slots, a thread takes one element"
+    launch += "; or a thread takes `singles` single elements"
+    parameters = tiled_parameters(cell, _STRUCT["map"]) | {"singles": _STRUCT["map"]["singles"]}
     requires = "count and every operand's span <= 2^30 elements"
-    return _kernel(group, cell, "tiled", tiled_parameters(cell, _STRUCT["map"]), launch, requires)
+    return _kernel(group, cell, "tiled", parameters, launch, requires)
 
 
 def _folded(group: Group, types: Types) -> Kernel:
@@ -115,6 +123,7 @@ def _unit(group: Group) -> Unit:
     op = _as_map(group)
     gradients = group.gradients.split()
     kernels = [_flat(group, types) for types in TYPES if types[0] is types[1]]
+    kernels += [_strided(group, types) for types in TYPES if types[0] is types[1] and group.has_strided]
     kernels += [_tiled(group, types) for types in TYPES]
     kernels += [_folded(group, types) for types in TYPES if len(gradients) > 1]
     rows = [replace(row_for(op, types), cell=_cell(op, types)) for types in op.choices]

@@ -31,6 +31,7 @@ class Group:
     inputs: str = "x target"
     gradients: str = "dx"  # each is `d` and the name of an input
     weights: str = ""  # inputs that come from ptxelem_loss_params
+    has_strided: bool = False  # a kernel for single elements alone, which is worth its size for the commonest losses
 
     @property
     def macros(self) -> list[str]:
@@ -50,8 +51,11 @@ GROUPS = [
             Kind("smooth_l1", "d^2/(2*beta) or |d| - beta/2", "beta"),
             Kind("huber", "d^2/2 or delta*(|d| - delta/2), where d = x - target", "delta"),
         ),
+        has_strided=True,
     ),
-    alone(Kind("bce", "-weight*(target*log(x) + (1 - target)*log(1 - x))"), weights="weight"),
+    Group(
+        "bce", (Kind("bce", "-weight*(target*log(x) + (1 - target)*log(1 - x))"),), weights="weight", has_strided=True
+    ),
     alone(
         Kind("bce_with_logits", "weight*(pos_weight*target*softplus(-x) + (1 - target)*softplus(x))"),
         weights="weight pos_weight",

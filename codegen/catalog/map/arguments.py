@@ -58,9 +58,10 @@ LINES = Record(
     "pxe_map_lines",
     (
         Field("length", U32, "indices in a line: one row of the first output, or all of it"),
-        Field("slots", U32, "threads for a line, or for a tile's part of it"),
+        Field("slots", U32, "threads for a line, or for a tile's part of it; for single elements, warps"),
         Field("by_slots", DIVISOR),
         Field("head_mask", U32, "lanes - 1 if lines are contiguous, to align their vectors; otherwise 0"),
+        Field("patch_bits", U32, "a warp takes 2^this neighbouring single elements from each line"),
     ),
 )
 

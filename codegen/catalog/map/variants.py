@@ -47,12 +47,13 @@ def _flat(op: Op, cell: Cell) -> Kernel:
     return _kernel(op, cell, "flat", sources_of(cell, struct) | {"shares": struct["shares"]}, launch, FLAT_REQUIRES)
 
 
+def strided_parameters(cell: Cell, struct: Place) -> dict[str, Place]:
+    return sources_of(cell, struct) | _walks(cell, struct) | {"singles": struct["singles"]}
+
+
 def _strided(op: Op, cell: Cell) -> Kernel:
-    struct = arguments(STRIDED)
-    parameters = sources_of(cell, struct) | _walks(cell, struct) | {"singles": struct["singles"]}
-    launch = (
-        f"a thread takes up to {cell.lanes} neighbouring elements of one line, or `singles` elements {THREADS} apart"
-    )
+    parameters = strided_parameters(cell, arguments(STRIDED))
+    launch = f"a thread takes up to {cell.lanes} neighbouring elements of one line, or `singles` single elements"
     return _kernel(op, cell, "strided", parameters, launch, "count and every operand's span <= 2^30 elements")
 
 
