@@ -17,9 +17,6 @@ enum {
     REMEMBERED = 128,
 };
 
-const uint8_t pxe_gemm_clusters[PXE_GEMM_CLUSTERS][2] = {{0, 0}, {1, 0}, {0, 1}, {1, 1},
-                                                         {2, 0}, {0, 2}, {2, 1}, {1, 2}};
-
 typedef struct {
     const pxe_sink *sink;
     pxe_gemm_shape shape; /* the way round that is being tried */
@@ -227,14 +224,13 @@ static void try_clusters(search *s, pxe_gemm_choice c)
 {
     const pxe_gemm_variant *v = c.variant;
     const int64_t m = s->shape.a.rows, n = s->shape.b.rows;
-    int count = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? PXE_GEMM_CLUSTERS : 1;
+    int count = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? PXE_GEMM_CLUSTER_FORMS : 1;
     for (int form = 0; form < count; form++) {
-        c.m_bits = pxe_gemm_clusters[form][0];
-        c.n_bits = pxe_gemm_clusters[form][1];
-        bool shares_b = m > (v->tile_m << c.m_bits) / 2 && 2 * n > v->tile_n;
-        bool shares_a = n > ((v->tile_n - v->most_trim) << c.n_bits) / 2 && 2 * m > v->tile_m;
-        bool is_worth_sharing = (!c.m_bits || shares_b) && (!c.n_bits || shares_a);
-        if (s->force.cluster ? s->force.cluster == form + 1 : is_worth_sharing && form < 3) try_widths(s, c);
+        c.m_bits = form & 1;
+        c.n_bits = (uint32_t)form >> 1;
+        bool is_worth_sharing = c.m_bits ? m > v->tile_m && 2 * n > v->tile_n
+                                         : !c.n_bits || (n > v->tile_n - v->most_trim && 2 * m > v->tile_m);
+        if (s->force.cluster ? s->force.cluster == form + 1 : is_worth_sharing) try_widths(s, c);
     }
 }
 

@@ -43,11 +43,9 @@ bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const
 /* The grouped kernel that is fastest for problems of one type and layout, or NULL if they are faster one by one. */
 const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count);
 
-/* Of the Hopper loop's ring. A b that lies across k comes in whole boxes, however narrow the tile is. */
 static inline int32_t pxe_gemm_stage_bytes(const pxe_gemm_choice *c)
 {
-    const pxe_gemm_variant *v = c->variant;
-    return v->stage_bytes - (v->b_order == PXE_GEMM_ACROSS_K ? 0 : (v->tile_n - c->width) * PXE_GEMM_LINE);
+    return c->variant->stage_bytes - (c->variant->tile_n - c->width) * PXE_GEMM_LINE;
 }
 
 /* Whether a and b are one matrix, and one copy of it serves both. */

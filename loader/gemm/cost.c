@@ -122,13 +122,12 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
                       (1 + cost->loads);
     slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
-    double trim = v->b_order == PXE_GEMM_ACROSS_K ? model->rates->trim_across : model->rates->trim;
-    slowdown *= 1 - trim * v->tile_m * (v->tile_n - c->width) / cost->step;
+    double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
 
     double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
-    return (pace){slowdown * cost->step,
-                  slowdown * cost->lone_step *
+    return (pace){slowdown * cost->step * (1 - model->rates->trim * left_out),
+                  slowdown * cost->lone_step * (1 - model->rates->lone_trim * left_out) *
                       (c->is_alone ? cost->deep
                        : is_cold   ? cost->cold
                                    : 1),

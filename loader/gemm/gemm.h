@@ -35,15 +35,14 @@ static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
     return pxe_dtypes[dtype].size < sizeof(float) ? PTXELEM_F32 : (ptxelem_dtype)dtype;
 }
 
-/* The shapes of a cluster of the Hopper loop, as bits along m and along n. */
-enum { PXE_GEMM_CLUSTERS = 8 };
-extern const uint8_t pxe_gemm_clusters[PXE_GEMM_CLUSTERS][2];
+/* None, pairs along m, and pairs along n. Clusters of 4 and 8 are no faster on an H100. */
+enum { PXE_GEMM_CLUSTER_FORMS = 3 };
 
 /* Overrides the cost model, for tests and tuning. A field that is 0 is left to it. */
 typedef struct {
     const pxe_gemm_variant *variant;
     int32_t splits;
-    int32_t cluster;       /* a row of pxe_gemm_clusters, from 1 */
+    int32_t cluster;       /* its form, from 1 */
     int32_t is_transposed; /* the variant works on the transpose of the problem */
     int32_t tail;          /* the tiles that are split; the last round of them if it is 0 */
     int32_t packs_all, is_alone;

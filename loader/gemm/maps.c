@@ -42,10 +42,9 @@ static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, 
 {
     const pxe_gemm_variant *v = c->variant;
     bool is_a = x == &p->a;
-    int64_t rows = is_a ? p->m : p->n, tile = is_a ? v->tile_m : v->tile_n;
+    int64_t rows = is_a ? p->m : p->n, tile = is_a ? v->tile_m : c->width;
     bool is_across = pxe_gemm_is_across(x);
 
-    if (!is_a && !is_across) tile = c->width;
     /* Rows beyond the operand reach only results that are not stored, so they need not even be zeros. */
     if (!is_across && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
     *arriving = (uint32_t)tile * PXE_GEMM_LINE;
@@ -87,8 +86,6 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
                             .stage_bytes = (uint32_t)pxe_gemm_stage_bytes(c),
                             .m_bits = c->m_bits,
                             .n_bits = c->n_bits};
-    for (uint32_t rank_n = 0; rank_n < 1U << c->n_bits; rank_n++) ring->first_sharers[0] |= 1U << (rank_n << c->m_bits);
-    ring->first_sharers[1] = (1U << (1U << c->m_bits)) - 1;
     PXE_TRY(describe_operand(&maps->a, &ring->arriving[0], p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &ring->arriving[1], p, &p->b, c));
 

@@ -133,11 +133,14 @@ static int by_estimate(const void *a, const void *b)
 
 static pxe_gemm_force force_of(const pxe_gemm_choice *c)
 {
-    int32_t form = 0;
-    while (pxe_gemm_clusters[form][0] != c->m_bits || pxe_gemm_clusters[form][1] != c->n_bits) form++;
-    return (pxe_gemm_force){
-        c->variant,  (int32_t)pxe_max(c->splits, 1), form + 1, c->is_transposed, (int32_t)c->tail, c->packs_all,
-        c->is_alone, c->variant->tile_n - c->width};
+    return (pxe_gemm_force){c->variant,
+                            (int32_t)pxe_max(c->splits, 1),
+                            (int32_t)(1 + c->m_bits + 2 * c->n_bits),
+                            c->is_transposed,
+                            (int32_t)c->tail,
+                            c->packs_all,
+                            c->is_alone,
+                            c->variant->tile_n - c->width};
 }
 
 /* `timed` counts the choices of each row of costs, each way round. */

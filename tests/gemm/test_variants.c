@@ -93,7 +93,7 @@ static recipe draw_trial(const pxe_gemm_variant *v, int turn, int attempt)
     else if (chance(trials(10, 5)))
         draw_arrays(&r);
     r.force.splits = r.k > v->tile_k && chance(40) ? (int)test_between(2, trials(9, 3)) : 1;
-    r.force.cluster = (int)test_between(1, PXE_GEMM_CLUSTERS);
+    r.force.cluster = (int)test_between(1, PXE_GEMM_CLUSTER_FORMS);
     r.force.is_alone = chance(50);
     r.force.trim = draw_trim(v);
     r.workspace = chance(trials(90, 20)) ? PREFERRED : FROM_POOL;
@@ -181,7 +181,7 @@ static bool many_tiles(recipe *r, const pxe_gemm_variant *v, int64_t m, int64_t 
 {
     *r = forced(v, m, n, v->tile_k * test_between(0, 2) + 16);
     r->force.splits = 1;
-    r->force.cluster = (int)test_between(1, PXE_GEMM_CLUSTERS);
+    r->force.cluster = (int)test_between(1, PXE_GEMM_CLUSTER_FORMS);
     r->force.trim = draw_trim(v);
     r->data = SPARSE;
     r->checks_by_vector = true;
@@ -235,10 +235,14 @@ static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
     r->of[OUT].arrangement = chance(50) ? BY_ROWS : BY_COLUMNS;
     *(r->of[OUT].arrangement == BY_ROWS ? &r->m : &r->n) -= test_between(0, 7);
     r->force.splits = 1;
-    r->force.cluster = v->is_grouped ? 1 : (int)test_between(1, PXE_GEMM_CLUSTERS);
+    r->force.cluster = v->is_grouped ? 1 : (int)test_between(1, PXE_GEMM_CLUSTER_FORMS);
     r->force.trim = draw_trim(v);
-    r->batch_rank = 1;
-    r->batch[INNER] = test_on_gpu() ? multiprocessors() / 2 : 2;
+    if (chance(4)) { /* so that each block has several tiles */
+        r->m = 24;
+        r->k = 16;
+        r->batch_rank = 1;
+        r->batch[INNER] = multiprocessors() + 1;
+    }
     r->data = SPARSE;
     int addends = (int)test_between(1, 3);
     if (addends & 1) {
@@ -278,7 +282,7 @@ static bool with_staggered_arrays(recipe *r, const pxe_gemm_variant *v)
     r->is_indirect = true;
     r->batch_rank = 1;
     r->batch[INNER] = trials(17, 2);
-    r->force.cluster = (int)test_between(1, PXE_GEMM_CLUSTERS);
+    r->force.cluster = (int)test_between(1, PXE_GEMM_CLUSTER_FORMS);
     r->force.trim = draw_trim(v);
     r->data = SPARSE;
     static const role roles[] = {OUT, LEFT, RIGHT};

@@ -154,8 +154,7 @@ RING = Record(
         Field("stage_bytes", U32),
         Field("arriving", Array(U32, 2), "bytes of a and of b in each"),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
-        Field("n_bits", U32, "and 2^n_bits along n, which share a"),
-        Field("first_sharers", Array(U32, 2), "a bit for each block that shares a, or b, with the cluster's first"),
+        Field("n_bits", U32, "or 2^n_bits along n, which share a"),
         Field(
             "sharers",
             Array(U32, 2),

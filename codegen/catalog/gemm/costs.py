@@ -38,7 +38,7 @@ RATES = Record(
         Field("merge", F64, "the time for each element of d"),
         Field("merge_across", F64, "how much longer that is if d is contiguous down its columns"),
         Field("trim", F64, "what a step loses with each row and column of sums that a narrower tile leaves out"),
-        Field("trim_across", F64, "the same if b is across k, so that all its columns are still loaded"),
+        Field("lone_trim", F64, "the same for a block that has a multiprocessor to itself"),
         Field("trim_item", F64, "the time for storing the box that such a tile cuts"),
         Field("turned_item", F64, "the time for each element that is stored through shared memory into columns"),
         Field("turned_write", F64, "how much longer such writes take than those into rows"),

@@ -101,8 +101,11 @@ class Hopper:
 
     @property
     def widths(self) -> range:
-        """That a tile can have, so that there are as many as fill the device. Only its last box is ever cut."""
-        is_fixed = self.is_grouped or self.pieces > 1
+        """That a tile can have, so that there are as many as fill the device. Only its last box is ever cut.
+
+        If b lies across k, the boxes of a narrower tile would straddle lines of the cache, at half the speed.
+        """
+        is_fixed = self.is_grouped or self.pieces > 1 or self.b_order is Order.ACROSS_K
         return range(self.tile_n, self.tile_n - 1 if is_fixed else max(self.tile_n - LINE // 2, 0), -WIDTH_STEP)
 
     @property
@@ -168,6 +171,11 @@ class Hopper:
     def boxes(self) -> list[tuple[int, int]]:
         """Where each of a warp's boxes of 16-bit elements starts."""
         return list(product(self.tops, range(0, self.tile_n, LINE // 2)))
+
+    @property
+    def box_pairs(self) -> list[tuple[int, int]]:
+        """The 8 x 8 pieces of a box, in the order of ldmatrix and stmatrix."""
+        return [(row, column) for column in range(0, LINE // 2, 8) for row in (0, 8)]
 
     @property
     def stages_at(self) -> int:
