@@ -107,6 +107,17 @@ static double epilogue_of(const pxe_gemm_model *model, const pxe_gemm_shape *sha
     return store + addends + shape->has_gelu * cost->gelu;
 }
 
+static bool uses_fma_units(const pxe_gemm_variant *v)
+{
+    return !v->math && (v->a_type == PTXELEM_F32 || v->a_type == PTXELEM_C64);
+}
+
+/* The FMA tiles turn an operand that lies along k, an element at a time. */
+static bool needs_alignment(const pxe_gemm_variant *v, uint8_t order)
+{
+    return !(v->loop == PXE_GEMM_TILES && uses_fma_units(v) && order == PXE_GEMM_ALONG_K);
+}
+
 static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
 {
     const pxe_gemm_variant *v = c->variant;
@@ -114,12 +125,14 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
     double m = fmin((double)shape->a.rows, v->tile_m), n = fmin((double)shape->b.rows, c->width);
     double lines = (m + n) / (v->tile_m + c->width);
     double loaded = lines * (double)shape->k / (double)pxe_round_up(shape->k, v->tile_k);
-    double slowdown = (shape->a.is_aligned || c->packs_a ? 1 : cost->a_unaligned) *
-                      (shape->b.is_aligned || c->packs_b ? 1 : cost->b_unaligned) *
+    double slowdown = (shape->a.is_aligned || c->packs_a || !needs_alignment(v, v->a_order) ? 1 : cost->a_unaligned) *
+                      (shape->b.is_aligned || c->packs_b || !needs_alignment(v, v->b_order) ? 1 : cost->b_unaligned) *
                       (pxe_gemm_packed_order(&shape->a, v->a_order) == PXE_GEMM_ACROSS_K ? cost->a_across : 1) *
                       (pxe_gemm_packed_order(&shape->b, v->b_order) == PXE_GEMM_ACROSS_K ? cost->b_across : 1) *
                       (1 + cost->skew * lines * skew_of(shape, c, m, n)) * (1 + cost->loads * loaded) /
                       (1 + cost->loads);
+    if (v->part_k && !is_split)
+        slowdown *= (double)pxe_round_up(shape->k, v->part_k) / (double)pxe_round_up(shape->k, v->tile_k);
     slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
     double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
@@ -207,7 +220,7 @@ static double costly_rereads(const pxe_gemm_shape *shape, const pxe_gemm_choice 
     const pxe_gemm_variant *v = c->variant;
     if (v->loop == PXE_GEMM_HOPPER) return 0;
     double bytes = fmax(bytes_from_l2(shape, c) - bytes_read(shape, v), 0);
-    if (v->math || (v->a_type != PTXELEM_F32 && v->a_type != PTXELEM_C64)) return bytes;
+    if (!uses_fma_units(v)) return bytes;
     int32_t turned = (v->a_order != PXE_GEMM_ACROSS_K) * v->tile_m + (v->b_order != PXE_GEMM_ACROSS_K) * v->tile_n;
     return bytes * turned / (v->tile_m + v->tile_n);
 }

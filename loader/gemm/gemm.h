@@ -19,7 +19,7 @@ typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
     bool splits, can_fetch_early, is_grouped, is_gram, deals_triangles, a_may_have_structure, b_may_have_structure;
-    int32_t turns, most_trim, tile_m, tile_n, tile_k, teams, resident, shared_bytes, stage_bytes;
+    int32_t turns, most_trim, tile_m, tile_n, tile_k, part_k, teams, resident, shared_bytes, stage_bytes;
     int32_t cost_row;
     const char *cost_name;
 } pxe_gemm_variant;

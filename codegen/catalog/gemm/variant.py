@@ -68,6 +68,7 @@ class Variant:
     staged: Role = Role.DIRECT  # the ways of storing that it has are those up to this one
     turns: int = 1  # with 2, a block hides one item's epilogue behind the next one's steps
     most_trim: int = 0  # the columns that a launch can leave off every tile
+    part_k: int = 0  # the terms in a part of a step, if the last step leaves out the parts that it has no terms for
     splits: bool = True  # its tiles can be split along k
     can_fetch_early: bool = False  # its blocks can share out a prefetch of a and b
     is_grouped: bool = False
