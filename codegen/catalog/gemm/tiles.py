@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -22,6 +23,8 @@ class Tiling:
     stages: int
     resident: int  # blocks on one multiprocessor of an H100
     is_also_grouped: bool = False
+    by_singles: bool = False  # its copies are of single elements: a few percent slower, but at any alignment
+    is_also_by_singles: bool = False
     a_along_k: bool = True
     b_along_k: bool = True
     is_structured: bool = False
@@ -48,7 +51,8 @@ class Tiling:
     def _panel(self, name: str, rows: int, is_along_k: bool) -> Panel:
         dtype, is_kept_along_k = self.core.dtype, self.core.keeps_along_k(is_along_k)
         swizzle = self.core.swizzle(is_kept_along_k, (self.k if is_kept_along_k else rows) * dtype.size)
-        return Panel(name, dtype, rows, self.k, self.threads, is_along_k, is_kept_along_k, swizzle, self.is_structured)
+        layout = (is_along_k, is_kept_along_k, swizzle, self.is_structured, self.by_singles)
+        return Panel(name, dtype, rows, self.k, self.threads, *layout)
 
     @cached_property
     def panels(self) -> tuple[Panel, Panel]:
@@ -64,11 +68,10 @@ class Tiling:
 
     @property
     def output_pitch(self) -> int:
-        """Of the rows of a misaligned d in the stages. It is 0 if there is no need, no room or no register to spare."""
+        """Of the rows of a misaligned d in the stages. It is 0 if there is no need or no room."""
         size = self.core.dtype.size
         pitch = self.n * size + VECTOR_BYTES
-        has_room = self.m * pitch <= self.shared_bytes and not (self.core.dtype == F64 and self.core.is_large)
-        return pitch if size < VECTOR_BYTES and has_room else 0
+        return pitch if size < VECTOR_BYTES and self.m * pitch <= self.shared_bytes else 0
 
     def on(self, target: Target) -> Tiling:
         """A deep slice of f64 takes more registers, so it needs a deep instruction and the room."""
@@ -79,8 +82,9 @@ class Tiling:
     def variant(self, is_grouped: bool) -> Variant:
         is_tf32 = isinstance(self.core, MmaCore) and self.core.dtype == F32
         a_order, b_order = (Order.ALONG_K if panel.is_along_k else Order.ACROSS_K for panel in self.panels)
+        traits = "_sliced" * (self.core.sharers > 1) + "_singles" * self.by_singles
         return Variant(
-            label="tf32_" * is_tf32 + f"tiles{self.m}x{self.n}" + "_sliced" * (self.core.sharers > 1),
+            label="tf32_" * is_tf32 + f"tiles{self.m}x{self.n}{traits}",
             loop=Loop.TILES,
             template="gemm/tiles/loop.ptx.j2",
             a_type=self.core.dtype,
@@ -90,6 +94,7 @@ class Tiling:
             tile_m=self.m,
             tile_n=self.n,
             tile_k=self.k,
+            part_k=2 * self.k // self.slices * self.core.cuts_last_step,
             threads=self.threads,
             launch="a block takes an item",
             context={"tiling": self},
@@ -117,20 +122,21 @@ TILINGS = (
     Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, is_also_grouped=True),
     Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1),
     Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, is_also_grouped=True),
-    Tiling(FmaCore(F32, 16, 32, 1), 4, 1, 32, 3, 4),
-    Tiling(FmaCore(F32, 32, 32, 1), 2, 2, 16, 4, 4),
-    Tiling(FmaCore(F32, 32, 64, 1, sharers=2), 2, 1, 32, 3, 3),
-    Tiling(FmaCore(F32, 32, 64, 1, sharers=4), 1, 1, 32, 4, 3),
-    Tiling(FmaCore(C64, 16, 32, 1, sharers=2), 2, 1, 16, 4, 3),
-    Tiling(FmaCore(C64, 16, 16, 1), 2, 2, 16, 4, 4),
-    Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3),
-    Tiling(MmaCore(F64, 64, 32, 4), 2, 4, 32, 3, 1),
+    Tiling(FmaCore(F32, 32, 32, 1), 2, 2, 16, 4, 4, by_singles=True),
+    Tiling(FmaCore(F32, 32, 64, 1, sharers=2), 2, 1, 32, 3, 3, is_also_by_singles=True),
+    Tiling(FmaCore(F32, 32, 64, 1, sharers=4), 1, 1, 32, 4, 3, is_also_by_singles=True),
+    Tiling(FmaCore(F32, 32, 32, 1), 1, 2, 16, 3, 8, by_singles=True),
+    Tiling(FmaCore(F32, 32, 32, 1), 1, 1, 8, 4, 16, by_singles=True),
+    Tiling(FmaCore(C64, 16, 32, 1), 4, 1, 16, 4, 3, by_singles=True),
+    Tiling(FmaCore(C64, 16, 16, 1), 2, 2, 16, 4, 5, by_singles=True),
+    Tiling(FmaCore(C64, 16, 32, 1), 1, 1, 8, 3, 12, by_singles=True),
+    Tiling(MmaCore(F64, 32, 64, 8), 4, 2, 16, 5, 1),
     Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2),
-    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, is_also_grouped=True),
-    Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 3, 4),
+    Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, is_also_grouped=True, is_also_by_singles=True),
+    Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 4, 3, is_also_by_singles=True),
     Tiling(MmaCore(C128, 32, 32, 4), 4, 2, 8, 4, 1),
     Tiling(MmaCore(C128, 16, 32, 4), 4, 1, 8, 4, 3),
-    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 4, 4),
+    Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 6, 4),
 )
 
 # For triangular and symmetric operands. Tiles that differ in length are balanced only if most of them have to queue.
@@ -148,10 +154,14 @@ def _in_every_order(tilings: tuple[Tiling, ...]) -> list[Tiling]:
     return [replace(tiling, a_along_k=a_along_k, b_along_k=b_along_k) for tiling, a_along_k, b_along_k in orders]
 
 
+def _variants_of(tiling: Tiling) -> Iterator[Variant]:
+    yield tiling.variant(False)
+    if tiling.is_also_grouped:
+        yield tiling.variant(True)
+    if tiling.is_also_by_singles and not all(panel.is_turned for panel in tiling.panels):
+        yield replace(tiling, by_singles=True).variant(False)
+
+
 def variants() -> list[Variant]:
-    plain = [
-        tiling.variant(is_grouped)
-        for tiling in _in_every_order(TILINGS)
-        for is_grouped in (False, True)[: 1 + tiling.is_also_grouped]
-    ]
-    return plain + [replace(tiling, is_structured=True).variant(False) for tiling in _in_every_order(STRUCTURED)]
+    structured = [replace(tiling, is_structured=True) for tiling in _in_every_order(STRUCTURED)]
+    return [variant for tiling in _in_every_order(TILINGS) + structured for variant in _variants_of(tiling)]

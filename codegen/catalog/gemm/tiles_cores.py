@@ -76,6 +76,16 @@ class Core:
         runs = tuple(product(rows[:down], columns[:across]))
         return Fragments(self.dtype.compute, width, runs, tuple(product(rows[::down], columns[::across])))
 
+    @property
+    def cuts_last_step(self) -> bool:
+        """Whether it leaves out the slices that lie past the end of k."""
+        return False
+
+    @property
+    def has_ballast(self) -> bool:
+        """Whether it holds a third set of b's fragments, which is never used."""
+        return False
+
     def copying_slices(self, slices: int) -> range:
         """Those among which a step's copies are spread. The last cannot be one: it follows the barrier."""
         return range(slices - 1)
@@ -96,6 +106,15 @@ class FmaCore(Core):
 
     def swizzle(self, is_along_k: bool, line_bytes: int) -> Swizzle | None:
         return None
+
+    @property
+    def cuts_last_step(self) -> bool:
+        return True
+
+    @property
+    def has_ballast(self) -> bool:
+        """If ptxas finds 128 registers within reach, it gives up their banks in trying for that, which costs 5%."""
+        return 2 * self.sum_count == HALF_OF_REGISTERS
 
     def copying_slices(self, slices: int) -> range:
         """Every other one: a burst stalls the loads behind it, and each turn from loads to copies costs issue slots."""

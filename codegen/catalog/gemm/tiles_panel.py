@@ -72,6 +72,7 @@ class Panel:
     is_kept_along_k: bool  # in shared memory
     swizzle: Swizzle | None
     is_structured: bool  # it may be copied from its mirror image too
+    by_singles: bool  # it is copied an element at a time, so that its alignment does not matter
 
     @property
     def is_turned(self) -> bool:
@@ -100,7 +101,8 @@ class Panel:
 
     def _walk(self, width: int) -> Walk:
         length, lines = (self.depth, self.rows) if self.is_along_k else (self.rows, self.depth)
-        lanes = SECTOR_BYTES // self.dtype.size if self.is_turned else min(length // width, self.threads)
+        most_lanes = WARP if self.by_singles else self.threads  # the fewer the lanes, the more copies share an address
+        lanes = SECTOR_BYTES // self.dtype.size if self.is_turned else min(length // width, most_lanes)
         across = self.threads // lanes
         assert lines % across == 0, f"{self} has too few lines for its threads"
         return Walk(self.is_along_k, width, lanes, across, length // (lanes * width), lines // across)
@@ -135,4 +137,4 @@ class Panel:
     @property
     def direct(self) -> Walk:
         """The widest copies, for an operand that is contiguous and aligned for them."""
-        return self._walk(1 if self.is_turned else VECTOR_BYTES // self.dtype.size)
+        return self._walk(1 if self.is_turned or self.by_singles else VECTOR_BYTES // self.dtype.size)
