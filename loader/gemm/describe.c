@@ -92,6 +92,7 @@ bool pxe_gemm_has_beta(const pxe_gemm_problem *p)
 bool pxe_gemm_is_plain(const pxe_gemm_problem *p, uint8_t dtype)
 {
     const pxe_gemm_matrix *c = p->terms;
+    if (pxe_dtypes[dtype].size == 1) dtype = PTXELEM_BF16;
     bool has_one_factor = p->factor_count == 1 && !p->factors[0].size && !p->has_d_scale;
     if (!has_one_factor || is_immediate_zero(p->factors, pxe_gemm_sum_type(dtype))) return false;
     if (p->activation || p->before.dtype || p->d.dtype != dtype || p->d.is_conjugate) return false;

@@ -99,7 +99,11 @@ DEAL = Record(
         Field("tile_n", U16),
         Field("band_bits", U8, "tiles are taken down the columns of bands, 2^band_bits tiles high"),
         Field("is_turned", U8, "bands run down d, and `across` counts the tiles in a column"),
-        Field("is_plain", U8, "whole tiles end with immediates and at most one addend, all in the type of a"),
+        Field(
+            "is_plain",
+            U8,
+            "whole tiles end with immediates and at most one addend, all in the type of a, or bf16 for FP8",
+        ),
         Field("partials", U64, "the sums of the split tiles, as [split][tile][row][column]"),
     ),
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...dtypes import BF16, C64, C128, F16, F32, F64
+from ...dtypes import BF16, C64, C128, E4M3, F16, F32, F64
 from .small_team import REGISTERS, THREADS, WARP, Team
 from .variant import Loop, Variant
 
@@ -33,6 +33,8 @@ _NARROW = (
 TEAMS = (
     *_NARROW,
     *(replace(team, dtype=BF16) for team in _NARROW),
+    Team(E4M3, (32, 32, 32), 64, (2, 1), MMA, 80),
+    Team(E4M3, (64, 64, 32), 128, (2, 2), MMA, 128),
     Team(F32, (4, 4, 4), 2, (2, 1), FMA, 64, width=4),
     Team(F32, (8, 8, 8), 8, (4, 2), FMA, 72),
     Team(F32, (16, 16, 16), 32, (8, 4), FMA, 72),

@@ -39,6 +39,10 @@ class Crew:
         return self.down * self.along * self.warps
 
     @property
+    def staged_type(self) -> DType:
+        return self.dtype
+
+    @property
     def slices(self) -> int:
         return self.along * self.warps
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ...dtypes import DType
+from ...dtypes import F16, DType
 from ...signature import round_up
 from .fragments import Fragments, Offset
 from .variant import Order
@@ -153,6 +153,13 @@ class Team:
         return m // self.grid[0], n // self.grid[1], k // self.slices
 
     @property
+    def staged_type(self) -> DType:
+        """Of a and b in shared memory. f16 holds every FP8 value."""
+        if not self.uses_tensor_cores:
+            return self.dtype.compute
+        return F16 if self.dtype.size == 1 else self.dtype
+
+    @property
     def lanes(self) -> int:
         """The elements of a vector in shared memory."""
         return VECTOR // self.panel("a").size
@@ -177,15 +184,17 @@ class Team:
     def panel(self, operand: str, along_k: bool = True) -> Panel:
         """A step of a or b. Tensor cores read either layout, so there it follows the operand's."""
         m, n, k = self.tile
-        size = (self.dtype if self.uses_tensor_cores else self.dtype.compute).size
+        size = self.staged_type.size
         offset, rows = (0, m) if operand == "a" or self.is_gram else (m * k * size, n)
         if self.uses_tensor_cores:
             return Panel(offset, rows, k, size, VECTOR if self.dtype.is_narrow else 2 * VECTOR, not along_k)
         return Panel(offset, rows, k, size, VECTOR, self.order(operand) is Order.ACROSS_K)
 
     def wide_units(self, panel: Panel, along_k: bool) -> list[int]:
-        """The bytes that cp.async can move of neighbouring elements, if they are neighbours in the panel too."""
+        """The bytes that one copy can move of neighbouring elements, if they are neighbours in the panel too."""
         size = self.dtype.size
+        if size == 1:
+            return [self.lanes]
         is_alike = along_k != panel.is_transposed and size == panel.size
         return [unit for unit in (VECTOR, 4)[: 1 if self.realigns else 2] if unit > size and is_alike]
 
@@ -251,7 +260,7 @@ class Team:
     @property
     def realigns(self) -> bool:
         """It loads lines of 16-bit elements by vectors, whatever their alignment."""
-        return self.dtype.is_narrow and self.threads > WARP
+        return self.dtype.size == 2 and self.threads > WARP
 
     @property
     def has_plain_epilogue(self) -> bool:
