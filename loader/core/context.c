@@ -78,12 +78,10 @@ static pxe_context *add(CUcontext handle, unsigned long long id, const ptxelem_d
     return context;
 }
 
-/* The record for a context, which must be current. */
-static ptxelem_status remember(pxe_context **context, CUcontext handle, unsigned long long id)
+/* Makes the record for a context, which must be current. */
+__attribute__((cold, noinline)) static ptxelem_status remember(pxe_context **context, CUcontext handle,
+                                                               unsigned long long id)
 {
-    *context = find(id);
-    if (*context) return PTXELEM_OK;
-
     CUdevice ordinal = 0;
     ptxelem_device device;
     PXE_TRY(PXE_CUDA(cuCtxGetDevice, &ordinal));
@@ -99,7 +97,8 @@ static ptxelem_status enter(pxe_scope *scope, CUcontext handle, unsigned long lo
 {
     scope->pushed = handle != current;
     if (scope->pushed) PXE_TRY(PXE_CUDA(cuCtxPushCurrent_v2, handle));
-    ptxelem_status status = remember(&scope->context, handle, id);
+    scope->context = find(id);
+    ptxelem_status status = scope->context ? PTXELEM_OK : remember(&scope->context, handle, id);
     if (status != PTXELEM_OK) pxe_leave(scope);
     return status;
 }

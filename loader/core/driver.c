@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <string.h>
 
 struct pxe_driver pxe_driver;
+atomic_bool pxe_driver_has_started;
 
 const char *pxe_result_name(CUresult result)
 {
@@ -53,15 +53,12 @@ static ptxelem_status start(void)
                     pxe_result_name(result));
 }
 
-ptxelem_status pxe_open_driver(void)
+ptxelem_status pxe_start_driver(void)
 {
-    static atomic_bool started;
     static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
-    if (atomic_load_explicit(&started, memory_order_acquire)) return PTXELEM_OK;
-
     pthread_mutex_lock(&starting);
-    ptxelem_status status = started ? PTXELEM_OK : start();
-    started = status == PTXELEM_OK;
+    ptxelem_status status = pxe_driver_has_started ? PTXELEM_OK : start();
+    pxe_driver_has_started = status == PTXELEM_OK;
     pthread_mutex_unlock(&starting);
     return status;
 }

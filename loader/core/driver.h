@@ -2,6 +2,8 @@
 #ifndef PXE_DRIVER_H
 #define PXE_DRIVER_H
 
+#include <stdatomic.h>
+
 #include "core/driver_types.h"
 #include "core/status.h"
 
@@ -11,7 +13,13 @@ extern struct pxe_driver {
 } pxe_driver;
 
 /* Fills pxe_driver and initialises CUDA. After a failure, the next call tries again. */
-ptxelem_status pxe_open_driver(void);
+__attribute__((cold)) ptxelem_status pxe_start_driver(void);
+extern atomic_bool pxe_driver_has_started;
+
+static inline ptxelem_status pxe_open_driver(void)
+{
+    return atomic_load_explicit(&pxe_driver_has_started, memory_order_acquire) ? PTXELEM_OK : pxe_start_driver();
+}
 
 const char *pxe_result_name(CUresult result);
 

@@ -6,6 +6,9 @@
 
 typedef enum { PXE_LOG_OFF, PXE_LOG_ERROR, PXE_LOG_INFO, PXE_LOG_TRACE } pxe_log_level;
 
-PXE_PRINTF(2) void pxe_log(pxe_log_level level, const char *format, ...);
+/* Until the first pxe_log has read the variable, it lets everything through to there. */
+extern _Atomic pxe_log_level pxe_log_threshold;
+
+__attribute__((cold)) PXE_PRINTF(2) void pxe_log(pxe_log_level level, const char *format, ...);
 
 #endif

@@ -119,17 +119,13 @@ static const pxe_function *find(const pxe_function *function, const pxe_kernel *
     return function;
 }
 
-ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, const ptxelem_device *device,
-                        const pxe_kernel *kernel, bool portable)
+__attribute__((cold, noinline)) static ptxelem_status add(const pxe_function **function,
+                                                          _Atomic(pxe_function *) *bucket, const ptxelem_device *device,
+                                                          const pxe_kernel *kernel, bool portable)
 {
-    _Atomic(pxe_function *) *bucket = &modules->buckets[(uintptr_t)kernel / 8 % PXE_COUNT(modules->buckets)];
-    pxe_function *head = *bucket;
-    *function = find(head, kernel, portable);
-    if (*function) return PTXELEM_OK;
-
     pxe_function *fresh = malloc(sizeof *fresh);
     if (!fresh) return pxe_fail(PTXELEM_OUT_OF_MEMORY, PTXELEM_REASON_NONE, 0, "out of host memory");
-    *fresh = (pxe_function){.kernel = kernel, .portable = portable, .next = head};
+    *fresh = (pxe_function){.kernel = kernel, .portable = portable, .next = *bucket};
     ptxelem_status status = load_best_image(fresh, device);
     if (status != PTXELEM_OK) {
         free(fresh);
@@ -143,6 +139,14 @@ ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, con
     pxe_log(PXE_LOG_INFO, "loaded %s", path);
     *function = fresh;
     return PTXELEM_OK;
+}
+
+ptxelem_status pxe_load(const pxe_function **function, pxe_modules *modules, const ptxelem_device *device,
+                        const pxe_kernel *kernel, bool portable)
+{
+    _Atomic(pxe_function *) *bucket = &modules->buckets[(uintptr_t)kernel / 8 % PXE_COUNT(modules->buckets)];
+    *function = find(*bucket, kernel, portable);
+    return *function ? PTXELEM_OK : add(function, bucket, device, kernel, portable);
 }
 
 ptxelem_status pxe_unload_modules(pxe_modules *modules)

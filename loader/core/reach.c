@@ -13,11 +13,14 @@ typedef struct {
     size_t size, mapping_size;
 } allocation;
 
-/* Allocations already looked up in this call. Nothing is kept between calls, since memory may be freed at any time. */
+/* Memory that was found in this call. Nothing is kept between calls, since memory may be freed at any time. */
 typedef struct {
-    allocation entries[8];
+    struct region {
+        uintptr_t low, high; /* within one allocation and one mapping */
+        unsigned access;
+    } regions[8];
     unsigned added;
-} recent_allocations;
+} recent_regions;
 
 /* Each attribute costs time in every call, so `device` is found only if it is not NULL. */
 static inline ptxelem_status query(allocation *found, int *device, uintptr_t address)
@@ -48,21 +51,14 @@ static bool is_mapped(const allocation *known, uintptr_t address)
     return address - known->mapping_start < known->mapping_size;
 }
 
-static bool holds(const allocation *known, uintptr_t address)
+static inline const struct region *remember(recent_regions *recent, const allocation *found)
 {
-    return known->memory_type && address - known->start < known->size && is_mapped(known, address);
-}
-
-static inline ptxelem_status look_up(const allocation **found, recent_allocations *recent, uintptr_t address)
-{
-    unsigned capacity = PXE_COUNT(recent->entries);
-    for (unsigned i = 0; i < recent->added && i < capacity; i++) {
-        *found = &recent->entries[i];
-        if (holds(*found, address)) return PTXELEM_OK;
-    }
-    allocation *entry = &recent->entries[recent->added++ % capacity];
-    *found = entry;
-    return query(entry, NULL, address);
+    uintptr_t end = found->start + found->size, mapping_end = found->mapping_start + found->mapping_size;
+    struct region *region = &recent->regions[recent->added++ % PXE_COUNT(recent->regions)];
+    region->low = found->start > found->mapping_start ? found->start : found->mapping_start;
+    region->high = end < mapping_end ? end : mapping_end;
+    region->access = found->memory_type ? found->access : 0;
+    return region;
 }
 
 ptxelem_status pxe_device_of(int *device, const void *address)
@@ -93,16 +89,16 @@ static ptxelem_status reach_unknown(const ptxelem_device *device, ptxelem_stream
                       operand->name, data);
 }
 
-static bool has_access(const pxe_operand *operand, const allocation *found)
+static bool has_access(const pxe_operand *operand, unsigned access)
 {
     unsigned needed =
         operand->written ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ;
-    return (found->access & needed) == needed;
+    return (access & needed) == needed;
 }
 
 static ptxelem_status check_access(const ptxelem_device *device, const pxe_operand *operand, const allocation *found)
 {
-    if (has_access(operand, found)) return PTXELEM_OK;
+    if (has_access(operand, found->access)) return PTXELEM_OK;
     int owner = PXE_ANY_DEVICE;
     PXE_TRY(pxe_device_of(&owner, operand->tensor->data));
     if (owner != PXE_ANY_DEVICE && owner != device->ordinal)
@@ -114,15 +110,15 @@ static ptxelem_status check_access(const ptxelem_device *device, const pxe_opera
                       operand->written ? "write" : "read");
 }
 
-static ptxelem_status reach_by_mappings(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand,
-                                        const allocation *found, recent_allocations *recent)
+__attribute__((cold)) static ptxelem_status reach_by_mappings(const ptxelem_device *device, ptxelem_stream stream,
+                                                              const pxe_operand *operand, allocation *found)
 {
     if (!found->memory_type) return reach_unknown(device, stream, operand);
     PXE_TRY(pxe_check_bounds(operand, "allocation", found->start, found->size));
 
     /* Virtual memory is one allocation made of many mappings, perhaps with holes. */
     for (uintptr_t next = operand->low; next < operand->high; next = found->mapping_start + found->mapping_size) {
-        if (!is_mapped(found, next)) PXE_TRY(look_up(&found, recent, next));
+        if (!is_mapped(found, next)) PXE_TRY(query(found, NULL, next));
         if (!found->memory_type)
             return pxe_refuse(PTXELEM_REASON_BUFFER_TOO_SMALL, operand->name, (int64_t)(next - operand->low),
                               (int64_t)(operand->high - operand->low),
@@ -134,19 +130,26 @@ static ptxelem_status reach_by_mappings(const ptxelem_device *device, ptxelem_st
     return PTXELEM_OK;
 }
 
+static inline bool serves(const struct region *region, const pxe_operand *operand)
+{
+    return operand->high <= region->high && operand->low >= region->low && has_access(operand, region->access);
+}
+
 static inline ptxelem_status reach(const ptxelem_device *device, ptxelem_stream stream, const pxe_operand *operand,
-                                   recent_allocations *recent)
+                                   recent_regions *recent)
 {
     if (!pxe_has_address(operand)) return PTXELEM_OK;
-    const allocation *found = NULL;
-    PXE_TRY(look_up(&found, recent, (uintptr_t)operand->tensor->data));
-    if (holds(found, operand->low) && holds(found, operand->high - 1) && has_access(operand, found)) return PTXELEM_OK;
-    return reach_by_mappings(device, stream, operand, found, recent);
+    size_t known = recent->added < PXE_COUNT(recent->regions) ? recent->added : PXE_COUNT(recent->regions);
+    for (const struct region *region = recent->regions; region < recent->regions + known; region++)
+        if (serves(region, operand)) return PTXELEM_OK;
+    allocation found;
+    PXE_TRY(query(&found, NULL, (uintptr_t)operand->tensor->data));
+    return serves(remember(recent, &found), operand) ? PTXELEM_OK : reach_by_mappings(device, stream, operand, &found);
 }
 
 ptxelem_status pxe_reach(const pxe_scope *scope, ptxelem_stream stream, const pxe_operand *operand)
 {
-    recent_allocations recent;
+    recent_regions recent;
     recent.added = 0;
     return reach(&scope->context->device, stream, operand, &recent);
 }
@@ -155,19 +158,23 @@ ptxelem_status pxe_enter_and_reach(pxe_scope *scope, ptxelem_stream stream, cons
 {
     const pxe_operand *end = operands + count;
     while (operands < end && !pxe_has_address(operands)) operands++;
-    recent_allocations recent;
-    recent.added = recent.entries[0].access = 0;
+    recent_regions recent;
+    recent.added = 0;
     int device = PXE_ANY_DEVICE;
     if (pxe_is_default_stream(stream) && operands < end) {
+        allocation found;
         PXE_TRY(pxe_open_driver());
-        PXE_TRY(query(&recent.entries[recent.added++], &device, (uintptr_t)operands->tensor->data));
+        PXE_TRY(query(&found, &device, (uintptr_t)operands->tensor->data));
+        remember(&recent, &found);
     }
     PXE_TRY(pxe_enter_stream(scope, stream, device));
-    if (scope->pushed || !recent.entries[0].access) recent.added = 0; /* that told of another context, or of none */
+    if (scope->pushed) recent.added = 0; /* that told of another context */
 
-    ptxelem_status status = PTXELEM_OK;
-    for (; operands < end && status == PTXELEM_OK; operands++)
-        status = reach(&scope->context->device, stream, operands, &recent);
-    if (status != PTXELEM_OK) pxe_leave(scope);
-    return status;
+    for (; operands < end; operands++) {
+        ptxelem_status status = reach(&scope->context->device, stream, operands, &recent);
+        if (status == PTXELEM_OK) continue;
+        pxe_leave(scope);
+        return status;
+    }
+    return PTXELEM_OK;
 }

@@ -54,8 +54,9 @@ static ptxelem_status start_kernel(const pass *p, const pxe_launch *launch, cons
     if (launch->cluster)
         attributes[config.numAttrs++] =
             (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, {.clusterDim = {launch->cluster, 1, 1}}};
-    pxe_log(PXE_LOG_TRACE, "launch %s for %s, grid %u x %u x %u, %u threads", launch->kernel->name,
-            function->image->target, config.gridDimX, config.gridDimY, config.gridDimZ, config.blockDimX);
+    if (pxe_log_threshold >= PXE_LOG_TRACE)
+        pxe_log(PXE_LOG_TRACE, "launch %s for %s, grid %u x %u x %u, %u threads", launch->kernel->name,
+                function->image->target, config.gridDimX, config.gridDimY, config.gridDimZ, config.blockDimX);
 
     ptxelem_status status = PXE_CUDA(cuLaunchKernelEx, &config, function->handle, parameters, NULL);
     if (status != PTXELEM_OK) pxe_explain(" for %s", launch->kernel->name);

@@ -5,18 +5,17 @@
 
 static ptxelem_status check_operands(pxe_map_problem *problem, const ptxelem_options *options)
 {
-    problem->leader = -1;
-    for (int k = 0; k < problem->op->argument_count; k++) {
-        const pxe_map_argument *argument = &problem->op->arguments[k];
-        pxe_operand *operand = &problem->operands[k];
+    const pxe_map_argument *argument = problem->op->arguments;
+    const pxe_operand *leader = NULL, *end = problem->operands + problem->op->argument_count;
+    for (pxe_operand *operand = problem->operands; operand < end; operand++, argument++) {
         *operand = (pxe_operand){operand->tensor, argument->name, .written = argument->role == PXE_MAP_OUTPUT};
         if (!operand->tensor && argument->optional) continue;
-        PXE_TRY(problem->leader < 0 ? pxe_check_operand(operand, options)
-                                    : pxe_check_operand_beside(operand, &problem->operands[problem->leader], options));
+        PXE_TRY(leader ? pxe_check_operand_beside(operand, leader, options) : pxe_check_operand(operand, options));
         PXE_TRY(pxe_check_full(operand));
-        if (problem->leader < 0 && operand->written) problem->leader = k;
+        if (!leader && operand->written) leader = operand;
     }
-    if (problem->leader >= 0) return PTXELEM_OK;
+    problem->leader = leader ? (int)(leader - problem->operands) : -1;
+    if (leader) return PTXELEM_OK;
     return pxe_refuse(PTXELEM_REASON_NULL_POINTER, problem->op->arguments[0].name, 0, 0, "every output is NULL");
 }
 
@@ -120,9 +119,23 @@ static inline ptxelem_status describe(const pxe_map_problem *problem, int k)
     return PTXELEM_OK;
 }
 
+/* Most operands are so: a tensor of the right type that is the leader, or is laid out like it. */
+static bool is_plain(const pxe_map_problem *problem, int k)
+{
+    const pxe_operand *operand = &problem->operands[k];
+    return (operand->is_like_output || (k == problem->leader && operand->written)) && operand->count > 1 &&
+           operand->tensor->dtype == problem->row->types[k] && !operand->tensor->conjugate &&
+           problem->op->arguments[k].role != PXE_MAP_SCALAR;
+}
+
 static ptxelem_status describe_all(const pxe_map_problem *problem)
 {
-    for (int k = 0; k < problem->op->argument_count; k++) PXE_TRY(describe(problem, k));
+    for (int k = 0, count = problem->op->argument_count; k < count; k++) {
+        if (is_plain(problem, k))
+            problem->sources[k] = (pxe_map_source){(uintptr_t)problem->operands[k].tensor->data, 0, PXE_MAP_TENSOR};
+        else
+            PXE_TRY(describe(problem, k));
+    }
     return PTXELEM_OK;
 }
 

@@ -135,14 +135,15 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
 static ptxelem_status emit_pass(const pxe_map_problem *pass, const pxe_layout *layout, bool is_last, void *sink)
 {
     (void)is_last;
-    return pxe_layout_split(layout, emit_piece, &(emitter){sink, pass});
+    emitter e = {sink, pass};
+    return pass->is_one_piece ? emit_piece(layout, &e) : pxe_layout_split(layout, emit_piece, &e);
 }
 
-bool pxe_map_is_one_launch(const pxe_map_problem *problem)
+bool pxe_map_is_one_piece(const pxe_map_problem *problem)
 {
     uint64_t sizes = (uint64_t)problem->operands[problem->leader].count;
     for (int k = 0; k < problem->op->argument_count; k++) sizes |= problem->operands[k].high - problem->operands[k].low;
-    return sizes < PXE_INDEX_LIMIT && !problem->operands[1].written;
+    return sizes < PXE_INDEX_LIMIT;
 }
 
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context)

@@ -17,6 +17,7 @@ ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const 
     for (int k = 0; k < op->argument_count; k++) operands[k].tensor = tensors[k];
     pxe_map_problem problem = {.op = op, .operands = operands, .sources = sources};
     PXE_TRY(pxe_map_check(&problem, options));
+    problem.is_one_piece = !options->plan_only && pxe_map_is_one_piece(&problem); /* a plan may lack spans */
     return pxe_run(&(pxe_job){
         .options = options,
         .operands = operands,
@@ -24,7 +25,7 @@ ptxelem_status pxe_map_single(const pxe_map_op *op, const ptxelem_tensor *const 
         .body = has_effect && operands[problem.leader].count ? pxe_map_emit : NULL,
         .problem = &problem,
         .accumulator = problem.row->accumulator,
-        .is_one_launch = pxe_map_is_one_launch(&problem),
+        .is_one_launch = problem.is_one_piece && !operands[1].written,
     });
 }
 

@@ -53,6 +53,7 @@ typedef struct {
     pxe_operand *operands;
     pxe_map_source *sources; /* a tensor's has the address of its element 0 */
     int leader;              /* the first output that is wanted */
+    bool is_one_piece;       /* if that is known */
 } pxe_map_problem;
 
 /* Needs `op`, `sources` and each operand's tensor, and fills in the rest. */
@@ -67,8 +68,8 @@ ptxelem_status pxe_map_describe(const pxe_map_problem *problem);
 /* The body of a pxe_map_problem that is not empty. */
 ptxelem_status pxe_map_emit(pxe_sink *sink, const void *context);
 
-/* True only if that body makes one launch. */
-bool pxe_map_is_one_launch(const pxe_map_problem *problem);
+/* True only if its layout need not be split. */
+bool pxe_map_is_one_piece(const pxe_map_problem *problem);
 
 /* The launches of an operation with one output, which is not empty, and one input, as a step of another. */
 ptxelem_status pxe_map_emit_step(pxe_sink *sink, const pxe_map_op *op, const ptxelem_tensor *y,

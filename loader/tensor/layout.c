@@ -20,11 +20,13 @@ void pxe_layout_add(pxe_layout *layout, const ptxelem_tensor *x)
     bool in_memory = x && x->kind == PTXELEM_MEMORY;
     operand->address = in_memory ? (uintptr_t)x->data : 0;
     operand->size = in_memory ? pxe_dtypes[x->dtype].size : 0;
-    int from = in_memory ? x->rank - 1 : -1;
-    for (int axis = 0; axis <= from; axis++)
-        if (x->shape[axis] == 0) from = -1; /* no check has looked at its strides */
-    for (int axis = 0; axis < layout->rank; axis++, from--)
-        operand->strides[axis] = from >= 0 && x->shape[from] != 1 ? x->strides[from] : 0;
+    int rank = layout->rank, given = 0;
+    bool is_empty = false; /* then no check has looked at its strides */
+    for (int from = in_memory ? x->rank : 0; from-- > 0; given++) {
+        operand->strides[given] = x->shape[from] != 1 ? x->strides[from] : 0;
+        is_empty |= x->shape[from] == 0;
+    }
+    for (int axis = is_empty ? 0 : given; axis < rank; axis++) operand->strides[axis] = 0;
 }
 
 static void advance(pxe_layout *layout, int axis, int64_t index)
