@@ -118,6 +118,21 @@ static bool needs_alignment(const pxe_gemm_variant *v, uint8_t order)
     return !(v->loop == PXE_GEMM_TILES && uses_fma_units(v) && order == PXE_GEMM_ALONG_K);
 }
 
+/* Of the lines of a tile of so many rows, on average. Those of a box that lies across k are cut, not left out. */
+static double lines_cut(int64_t rows, int64_t tile, uint8_t order)
+{
+    return order == PXE_GEMM_ACROSS_K && rows % PXE_GEMM_GROUP_ROWS
+               ? (double)PXE_GEMM_GROUP_ROWS / (double)pxe_ceil_div(rows, tile)
+               : 0;
+}
+
+/* How much longer a block of the Hopper loop waits for its lines because others want them too. */
+static double crowding_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, double fill, double skew)
+{
+    const pxe_gemm_rates *rates = model->rates;
+    return 1 + fill * fill * (c->m_bits || c->n_bits ? rates->busy_pair : rates->busy) * (1 + rates->busy_skew * skew);
+}
+
 static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
 {
     const pxe_gemm_variant *v = c->variant;
@@ -135,16 +150,24 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
         slowdown *= (double)pxe_round_up(shape->k, v->part_k) / (double)pxe_round_up(shape->k, v->tile_k);
     slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
+    double blocks = (double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits));
+    double fill = fmin(blocks / model->multiprocessors, 1), crowding = 1;
+    if (v->loop == PXE_GEMM_HOPPER) {
+        double cut = lines_cut(shape->a.rows, v->tile_m, v->a_order) + lines_cut(shape->b.rows, c->width, v->b_order);
+        crowding = crowding_of(model, c, fill, skew_of(shape, c, m, n));
+        slowdown *= 1 + fill * model->rates->cut_lines * cut / (v->tile_m + c->width);
+    }
     double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
 
     double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
     return (pace){slowdown * cost->step * (1 - model->rates->trim * left_out),
-                  slowdown * cost->lone_step * (1 - model->rates->lone_trim * left_out) *
+                  slowdown * crowding * cost->lone_step * (1 - model->rates->lone_trim * left_out) *
                       (c->is_alone ? cost->deep
                        : is_cold   ? cost->cold
                                    : 1),
-                  cost->item + epilogue / v->resident, cost->lone_item + c->is_alone * cost->deep_start + epilogue};
+                  cost->item + epilogue / v->resident,
+                  cost->lone_item + c->is_alone * (fill > 0.5) * cost->deep_start + epilogue};
 }
 
 /* The time of the busiest multiprocessor, for items of `steps` each. */

@@ -3,7 +3,7 @@
 #include "gemm/launch.h"
 
 /* Enough to keep memory busy from the end of one kernel until the next is under way. */
-enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20, SWIZZLE_LINES = 8 };
+enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20 };
 
 /* The map starts at the array of pointers, and its batch axes become the two parts of a distance from there. */
 static void reach_everywhere(pxe_tensor_map_shape *shape)
@@ -36,21 +36,17 @@ static ptxelem_status describe(pxe_tensor_map *map, const pxe_gemm_problem *p, c
     return pxe_encode_tensor_map(map, &shape);
 }
 
-/* Also gives the bytes that arrive for the operand in each stage. */
-static ptxelem_status describe_operand(pxe_tensor_map *map, uint32_t *arriving, const pxe_gemm_problem *p,
+/* A map that no tile uses is left as zeros. */
+static ptxelem_status describe_operand(pxe_tensor_map *map, pxe_tensor_map *edge_map, const pxe_gemm_problem *p,
                                        const pxe_gemm_matrix *x, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
-    bool is_a = x == &p->a;
-    int64_t rows = is_a ? p->m : p->n, tile = is_a ? v->tile_m : c->width;
-    bool is_across = pxe_gemm_is_across(x);
-
-    /* Rows beyond the operand reach only results that are not stored, so they need not even be zeros. */
-    if (!is_across && !v->is_grouped) tile = pxe_min(tile, pxe_round_up(rows, SWIZZLE_LINES));
-    *arriving = (uint32_t)tile * PXE_GEMM_LINE;
-    if (is_across) return describe(map, p, x, p->k, rows, v->tile_k);
+    int64_t rows = x == &p->a ? p->m : p->n, tile = x == &p->a ? v->tile_m : c->width;
+    *map = *edge_map = (pxe_tensor_map){0};
+    if (pxe_gemm_is_across(x)) return describe(map, p, x, p->k, rows, v->tile_k);
     int64_t length = v->math == PTXELEM_MATH_TENSOR_CORE ? x->row_stride / pxe_dtypes[x->dtype].size : p->k;
-    return describe(map, p, x, rows, length, tile);
+    if (rows % tile && !v->is_grouped) PXE_TRY(describe(edge_map, p, x, rows, length, rows % tile));
+    return rows >= tile || v->is_grouped ? describe(map, p, x, rows, length, tile) : PTXELEM_OK;
 }
 
 /* Of an operand that has one tile to meet: whether it is read only once, and is too large to be likely to be in L2.
@@ -86,8 +82,8 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
                             .stage_bytes = (uint32_t)pxe_gemm_stage_bytes(c),
                             .m_bits = c->m_bits,
                             .n_bits = c->n_bits};
-    PXE_TRY(describe_operand(&maps->a, &ring->arriving[0], p, &p->a, c));
-    PXE_TRY(describe_operand(&maps->b, &ring->arriving[1], p, &p->b, c));
+    PXE_TRY(describe_operand(&maps->a, &launch->edge_maps[0], p, &p->a, c));
+    PXE_TRY(describe_operand(&maps->b, &launch->edge_maps[1], p, &p->b, c));
 
     /* A block that fits beside one of the kernel ahead would prefetch too early. */
     uint32_t lines = c->variant->resident == 1 || c->is_alone ? EARLY_BYTES / PXE_GEMM_LINE : 1;

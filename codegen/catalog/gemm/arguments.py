@@ -156,7 +156,6 @@ RING = Record(
         Field("stages", U32, "steps along k that shared memory holds"),
         Field("width", U32, "columns of d that a block has"),
         Field("stage_bytes", U32),
-        Field("arriving", Array(U32, 2), "bytes of a and of b in each"),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
         Field("n_bits", U32, "or 2^n_bits along n, which share a"),
         Field(
@@ -193,6 +192,7 @@ LAUNCH = Record(
         Field("merge", MERGE, "how the partial sums are dealt out"),
         Field("problems", Array(PROBLEM, GROUP), "the operands, the epilogue, and how tiles are numbered"),
         Field("maps", Array(MAPS, GROUP), "descriptors for the tensor copy engine"),
+        Field("edge_maps", Array(TENSOR_MAP, 2), "for the last tiles of a and b, whose boxes have only the rows left"),
     ),
 )
 

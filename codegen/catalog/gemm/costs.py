@@ -43,6 +43,10 @@ RATES = Record(
         Field("turned_item", F64, "the time for each element that is stored through shared memory into columns"),
         Field("turned_write", F64, "how much longer such writes take than those into rows"),
         Field("unstaged", F64, "how much longer a c or a bias takes if it cannot come through shared memory"),
+        Field("busy", F64, "how much longer a lone step of the Hopper loop is when every multiprocessor loads"),
+        Field("busy_pair", F64, "the same in clusters"),
+        Field("busy_skew", F64, "and how much more for each halving of the alignment of the lines"),
+        Field("cut_lines", F64, "how much longer its step is if all the lines run past the edge of a or b"),
     ),
 )
 

@@ -108,6 +108,8 @@ class Variant:
             parameters["triangle"] = given["triangle"]
         if is_hopper:
             parameters |= {"ring": given["ring"], "maps": given["maps"].first(self.capacity)}
+        if is_hopper and not self.is_grouped:
+            parameters["edge_maps"] = given["edge_maps"]
         problem = Place("%problem" if self.is_grouped else "problems", PROBLEM)
         orders = [f"{name} is {order.name.lower()}" for name, order in (("a", self.a_order), ("b", self.b_order))]
         tile = f"a tile is {self.tile_m} x {self.tile_n}, in steps of {self.tile_k}"
