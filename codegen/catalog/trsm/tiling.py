@@ -21,7 +21,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Lanes:
-    """A tile is one team's, with a lane for each row, and takes no shared memory."""
+    """A tile is one team's, with a lane for each row, and stays in registers."""
 
     dtype: DType
     rows: int
