@@ -271,7 +271,7 @@ class Team:
     @property
     def stores_columns(self) -> bool:
         """Otherwise, a thread has one column of sums, for which there is a plain epilogue too."""
-        is_column = self.width == 1 and self.threads > WARP
+        is_column = self.width == 1 and self.threads >= WARP
         return is_column and not (self.has_plain_epilogue or self.is_gram or self.structured)
 
     @property
