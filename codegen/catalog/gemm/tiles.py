@@ -10,7 +10,7 @@ from itertools import product
 from ...dtypes import BF16, C64, C128, F16, F32, F64
 from ...targets import Target
 from .tiles_cores import Core, FmaCore, MmaCore
-from .tiles_panel import VECTOR_BYTES, Panel
+from .tiles_panel import VECTOR_BYTES, WARP, Panel
 from .variant import Loop, Math, Order, Variant
 
 
@@ -69,6 +69,7 @@ class Tiling:
     @property
     def output_pitch(self) -> int:
         """Of the rows of a misaligned d in the stages. It is 0 if there is no need or no room."""
+        assert self.n % WARP == 0, "a warp stores whole runs of a row"
         size = self.core.dtype.size
         pitch = self.n * size + VECTOR_BYTES
         return pitch if size < VECTOR_BYTES and self.m * pitch <= self.shared_bytes else 0
