@@ -101,7 +101,8 @@ class Panel:
 
     def _walk(self, width: int) -> Walk:
         length, lines = (self.depth, self.rows) if self.is_along_k else (self.rows, self.depth)
-        most_lanes = WARP if self.by_singles else self.threads  # the fewer the lanes, the more copies share an address
+        # Copies along a line share an address, but each takes a predicate, and there is room for two.
+        most_lanes = max(WARP, length // 2) if self.by_singles else self.threads
         lanes = SECTOR_BYTES // self.dtype.size if self.is_turned else min(length // width, most_lanes)
         across = self.threads // lanes
         assert lines % across == 0, f"{self} has too few lines for its threads"
