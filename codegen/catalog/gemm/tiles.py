@@ -9,8 +9,9 @@ from itertools import product
 
 from ...dtypes import BF16, C64, C128, F16, F32, F64
 from ...targets import Target
+from ..map.op import VECTOR_BYTES
 from .tiles_cores import Core, FmaCore, MmaCore
-from .tiles_panel import VECTOR_BYTES, WARP, Panel
+from .tiles_panel import WARP, Panel
 from .variant import Loop, Math, Order, Variant
 
 
@@ -23,7 +24,7 @@ class Tiling:
     stages: int
     resident: int  # blocks on one multiprocessor of an H100
     is_also_grouped: bool = False
-    by_singles: bool = False  # its copies are of single elements: a few percent slower, but at any alignment
+    by_singles: bool = False  # its copies are of single elements: slower than vectors, but at any alignment
     is_also_by_singles: bool = False
     a_along_k: bool = True
     b_along_k: bool = True

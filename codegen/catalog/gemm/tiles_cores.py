@@ -113,7 +113,7 @@ class FmaCore(Core):
 
     @property
     def has_ballast(self) -> bool:
-        """If ptxas finds 128 registers within reach, it gives up their banks in trying for that, which costs 5%."""
+        """If ptxas finds 128 registers within reach, it lets their banks conflict in trying for that."""
         return 2 * self.sum_count == HALF_OF_REGISTERS
 
     def copying_slices(self, slices: int) -> range:

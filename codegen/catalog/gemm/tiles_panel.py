@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...dtypes import DType
+from ..map.op import VECTOR_BYTES
 
-VECTOR_BYTES = 16
 SECTOR_BYTES = 32
 BANK_BYTES = 128  # across all the banks of shared memory
 CACHE_LINE_BYTES = 128
