@@ -9,9 +9,10 @@
 #include "map/tiles.h"
 
 enum {
-    SHORTEST_LINE = 96, /* elements. An output's rows of at least this are lines, even if they have ragged ends. */
-    SPARSE_BYTES = 16,  /* between an output's elements, from which one is traffic enough for a thread */
-    CLOSE_BYTES = 4,    /* between an input's elements, up to which a long vector can gather them */
+    SHORTEST_LINE = 96,  /* elements. An output's rows of at least this are lines, even if they have ragged ends. */
+    SPARSE_BYTES = 16,   /* between an output's elements, from which one is traffic enough for a thread */
+    CLOSE_BYTES = 4,     /* between an input's elements, up to which a long vector can gather them */
+    RESIDENT_BLOCKS = 8, /* on a multiprocessor */
 };
 
 /* Elements for each SM, up to which threads take single ones. A small launch is over before vectors pay. */
@@ -52,10 +53,22 @@ static ptxelem_status emit_flat(pxe_sink *sink, const pxe_map_problem *problem, 
     return emit_threads(sink, problem->row->flat, &arguments, pxe_map_count_slots(&arguments.shares, (int)lanes));
 }
 
+/* After a grid that fills over half a wave, the next one's blocks would crowd onto the multiprocessors that fall free
+ * first, and wait there for each other's scattered stores. Shared memory keeps each to its even share. */
+static uint32_t bytes_to_spread(const ptxelem_device *device, int64_t blocks)
+{
+    int64_t share = pxe_ceil_div(blocks, device->multiprocessors);
+    if (device->capability < 90 || 2 * share <= RESIDENT_BLOCKS || share >= RESIDENT_BLOCKS) return 0;
+    return (uint32_t)pxe_shared_bytes_of_one(device, share + 1) + 2 * LINE_BYTES;
+}
+
 static ptxelem_status emit_singles(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
                                    pxe_map_strided *arguments, pxe_singles singles)
 {
     pxe_launch launch = pxe_map_singles_launch(problem->row->strided, problem, piece, singles, arguments);
+    for (int k = 0; k < piece->operand_count; k++)
+        if (problem->operands[k].written && llabs(piece->operands[k].strides[0]) > 1)
+            launch.shared_bytes = bytes_to_spread(sink->device, launch.grid[0]);
     return pxe_emit(sink, &launch);
 }
 

@@ -1,11 +1,17 @@
 #include "map/singles.h"
 
-enum { COLD_BYTES = 512 << 10 }; /* of an input, from which it may well come from memory */
+#include <stdlib.h>
+
+enum {
+    COLD_BYTES = 512 << 10, /* of an input, from which it may well come from memory */
+    FAR_BYTES = 48,         /* between elements, from which a prefetch brings in more than the load would */
+};
 
 /* A transposed input would be asked for an element at a time, and unlike loads, those requests do not meet in L1. */
 static bool is_worth_prefetching(const pxe_map_problem *problem, const pxe_layout *layout, int k, int64_t count)
 {
     return count * layout->operands[k].size >= COLD_BYTES && pxe_map_may_prefetch(problem, layout, k) &&
+           llabs(layout->operands[k].strides[0]) * layout->operands[k].size < FAR_BYTES &&
            pxe_map_shared_axes_before_turn(layout, k, LINE_BYTES) < 0;
 }
 

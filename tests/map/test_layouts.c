@@ -233,6 +233,20 @@ TEST_LOOP(an_output_with_gaps_takes_single_elements, 3)
     check_problem(&p);
 }
 
+/* Six blocks for each multiprocessor, of the eight that would fit. */
+TEST(a_part_of_a_wave_with_gaps_leaves_no_room_to_crowd)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    const int64_t count = (int64_t)device.multiprocessors * 6 * 256;
+    ptxelem_tensor y = ptxelem_vector(NULL, PTXELEM_F64, count, 9), x = ptxelem_vector(NULL, PTXELEM_F64, count, 1);
+    ptxelem_plan plan;
+    OK(ptxelem_copy(&y, &x, &(ptxelem_options){.plan_only = &plan}));
+    ck_assert_int_eq(plan.launches[0].grid[0], (int64_t)device.multiprocessors * 6);
+    int64_t blocks = (device.shared_bytes_per_block + 1024) / (plan.launches[0].shared_bytes + 1024);
+    if (device.capability >= 90) ck_assert_int_eq(blocks, 6);
+}
+
 /* A tile of two vectors' width would leave half of the threads idle. */
 TEST(tiles_are_no_wider_than_a_narrow_output)
 {
