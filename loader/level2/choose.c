@@ -147,7 +147,8 @@ static void choose_full(const pxe_sink *sink, draft *d)
     else if (d->rounds > MANY_ROUNDS)
         splits = pxe_min(pxe_ceil_div(MANY_WAVES * blocks, d->blocks), pxe_ceil_div(d->rounds, MANY_ROUNDS));
     split(d, pxe_ceil_div(d->rounds, pxe_min(splits, pxe_level2_affordable_splits(sink, d->a, d->choice.entries))));
-    if (d->is_dots && d->rounds == 1 && d->choice.tiles > 2 * blocks) d->choice.ahead = enough_blocks(sink);
+    if (d->is_dots && d->rounds == 1 && d->choice.tiles > 2 * blocks && !pxe_level2_has_stray_lines(&d->a->matrix))
+        d->choice.ahead = enough_blocks(sink);
     d->choice.admits_late = admits_late(sink, d);
 }
 

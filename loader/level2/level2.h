@@ -2,6 +2,8 @@
 #ifndef PXE_LEVEL2_H
 #define PXE_LEVEL2_H
 
+#include <stdlib.h>
+
 #include "core/run.h"
 #include "level2_arguments.h"
 #include "ptxelem/level2.h"
@@ -72,6 +74,14 @@ typedef struct {
     bool lines_are_rows;
     bool is_reversed; /* on both axes, so its vectors must be too */
 } pxe_level2_form;
+
+/* Short lines that lie far apart. A prefetch of one brings in more than its loads would. */
+static inline bool pxe_level2_has_stray_lines(const pxe_level2_matrix *m)
+{
+    const int64_t most = 2 * (int64_t)SECTOR_BYTES;
+    return m->columns < most && m->columns * m->step < most &&
+           llabs(m->pitch) > pxe_max(most, 2 * m->columns * m->step);
+}
 
 typedef struct {
     uint64_t address;

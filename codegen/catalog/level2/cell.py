@@ -12,6 +12,7 @@ THREADS = 256
 RESIDENT = 4  # blocks of gemv on a multiprocessor, in f32 and f64; the other types have one fewer
 DEPTH = 4  # lines in a thread's batch
 MERGE_DEPTH = 8  # partial sums that a thread has in flight
+ROOMY_BYTES = 64  # of a in a batch of single elements, beyond which a thread takes twice the registers
 LINE_SUMS = 512  # room in a block of symv, for those of each of its warps along a line
 
 
@@ -53,7 +54,7 @@ class Singles:
 
     def resident(self, dtype: DType) -> int:
         """Blocks that must fit on a multiprocessor. A thread has 64 registers, unless its batch would fill them."""
-        return (512 if self.depth * dtype.size > 64 else 1024) // self.threads
+        return (512 if self.depth * dtype.size > ROOMY_BYTES else 1024) // self.threads
 
 
 SHALLOW, DEEP = Singles("shallow", 256, 4), Singles("deep", 512, 8)

@@ -9,7 +9,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import Record, Signature, arguments
 from ..map.op import VECTOR_BYTES
 from .arguments import PRODUCT, SOLVE, UPDATE
-from .cell import DEEP, DEPTH, LINE_SUMS, MERGE_DEPTH, RESIDENT, SHALLOW, THREADS, Cell, Singles, Solver
+from .cell import DEEP, DEPTH, LINE_SUMS, MERGE_DEPTH, RESIDENT, ROOMY_BYTES, SHALLOW, THREADS, Cell, Singles, Solver
 
 BOARD_HEAD = 128  # bytes for the ticket counter, ahead of the solution
 
@@ -150,6 +150,7 @@ def family() -> Family:
         "SHALLOW_DEPTH": SHALLOW.depth,
         "DEEP_THREADS": DEEP.threads,
         "DEEP_DEPTH": DEEP.depth,
+        "ROOMY_BYTES": ROOMY_BYTES,
         "LINE_SUMS": LINE_SUMS,
         "BOARD_HEAD": BOARD_HEAD,
         "SOLVE_ROWS": Solver(F32).rows,
