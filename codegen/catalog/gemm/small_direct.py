@@ -100,6 +100,7 @@ CREWS = (
     Crew(C64, 1, 8, (1, 1, 8), registers=96),
     Crew(C64, 32, 1, (1, 1, 8), 4, registers=96),
     Crew(C64, 1, 1, (1, 4, 4), registers=96),
+    Crew(C128, 1, 1, (1, 1, 4), registers=80),
     Crew(C128, 1, 8, (1, 1, 8), registers=128),
     Crew(C128, 1, 32, (1, 1, 8), registers=128),
     Crew(C128, 16, 2, (1, 1, 4), 4, registers=96),
