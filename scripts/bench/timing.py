@@ -18,6 +18,7 @@ from .library import Call, Library
 from .problem import CACHED_BYTES, Problem, Tensors, Values, poison
 
 ROTATION_BYTES = 256 << 20
+RELEASED_BYTES_PER_S = 300e9  # an H100 recovers from freeing 57 GB in 0.12 s
 SLOW_US = 2000  # a slower call is captured twice only
 GLACIAL_US = 50_000  # a slower call is timed without a graph
 HOST_US = 50  # at most this much of a plain call is host time
@@ -113,10 +114,17 @@ def alternate(sides: Sequence[Runs], limit_us: float, budget_us: float) -> list[
     return times
 
 
+def release_memory() -> None:
+    """For a while after memory is freed the GPU has a sixth less bandwidth, so this waits that out."""
+    reserved = torch.cuda.memory_reserved()
+    torch.cuda.empty_cache()
+    time.sleep((reserved - torch.cuda.memory_reserved()) / RELEASED_BYTES_PER_S)
+
+
 def operand_sets(problem: Problem) -> list[Tensors]:
     start_gpu()
     if torch.cuda.memory_reserved() > torch.cuda.get_device_properties().total_memory / 4:
-        torch.cuda.empty_cache()  # PyTorch cannot do this itself once it is capturing
+        release_memory()  # PyTorch cannot do this itself once it is capturing
     torch.manual_seed(0)
     rotates = problem.bytes >= CACHED_BYTES
     return problem.tensors(math.ceil(ROTATION_BYTES / max(problem.bytes_read, problem.bytes_written)) if rotates else 1)
