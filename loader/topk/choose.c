@@ -38,6 +38,7 @@ enum {
 
     /* Reading across rows is slower than a launch from this many elements on. */
     FEWEST_PACKED = 1 << 16,
+    FEWEST_UNPACKED = 1 << 19, /* and so is writing across them from this many results */
 };
 
 /* When there are rows enough to fill the GPU, a team beats a block up to these lengths. */
@@ -264,6 +265,24 @@ static ptxelem_status choose_for_blocks(pxe_topk_choice *choice, const pxe_sink 
     return PTXELEM_OK;
 }
 
+static bool writes_across(const pxe_topk_problem *problem, const pxe_layout *rows, int k)
+{
+    const pxe_strides *along = &problem->axis.operands[k];
+    if (llabs(along->strides[0]) * along->size < SECTOR_BYTES) return false;
+    for (int axis = 0; axis < rows->rank; axis++)
+        if (llabs(rows->operands[k].strides[axis]) == 1) return true;
+    return false;
+}
+
+static void try_packing(pxe_topk_choice *choice, const pxe_sink *sink, const pxe_layout *rows, int k, int64_t length)
+{
+    int64_t size = rows->operands[k].size, pitch = pxe_round_up(length, VECTOR_BYTES / size);
+    int64_t bytes = choice->packed_bytes + pxe_layout_count(rows) * pitch * size;
+    if ((size_t)(choice->method_bytes + bytes) > sink->scratch_budget) return;
+    choice->pitches[k] = pitch;
+    choice->packed_bytes = bytes;
+}
+
 ptxelem_status pxe_topk_choose(pxe_topk_choice *choice, const pxe_sink *sink, const pxe_topk_problem *problem,
                                const pxe_layout *rows)
 {
@@ -289,9 +308,8 @@ ptxelem_status pxe_topk_choose(pxe_topk_choice *choice, const pxe_sink *sink, co
     else
         PXE_TRY(choose_for_blocks(choice, sink, &s, problem));
 
-    int64_t pitch = pxe_round_up(s.length, VECTOR_BYTES / size);
-    if (reads_across(&s) && s.rows * s.length >= FEWEST_PACKED &&
-        (size_t)(choice->method_bytes + s.rows * pitch * size) <= sink->scratch_budget)
-        choice->packed_pitch = pitch;
+    if (reads_across(&s) && s.rows * s.length >= FEWEST_PACKED) try_packing(choice, sink, rows, PXE_TOPK_X, s.length);
+    for (int k = PXE_TOPK_VALUES; k <= PXE_TOPK_INDICES; k++)
+        if (s.rows * s.k >= FEWEST_UNPACKED && writes_across(problem, rows, k)) try_packing(choice, sink, rows, k, s.k);
     return PTXELEM_OK;
 }

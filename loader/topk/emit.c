@@ -25,30 +25,39 @@ static pxe_topk_entries take_entries(emitter *e, int64_t length)
     return (pxe_topk_entries){take_scratch(e, e->rows * length * e->problem->kernels->entry_size), (uint64_t)length};
 }
 
-/* Copies the rows into scratch, with the axis innermost, and makes that the input. */
-static ptxelem_status emit_packing(emitter *e, const pxe_layout *rows)
+/* An operand as a tensor, with `length` elements along the axis. */
+static ptxelem_tensor view_of(const pxe_layout *rows, int k, int64_t length, int64_t step)
 {
-    const pxe_topk_problem *problem = e->problem;
-    int64_t shape[PTXELEM_MAX_RANK], strides[PTXELEM_MAX_RANK], packed_strides[PTXELEM_MAX_RANK];
-    int64_t size = problem->order.size, pitch = e->choice.packed_pitch;
-    pxe_layout packed = *rows;
-    shape[0] = problem->length;
-    strides[0] = problem->axis.operands[PXE_TOPK_X].strides[0];
-    packed_strides[0] = 1;
-    for (int axis = 0; axis < rows->rank; pitch *= rows->extents[axis++]) {
-        shape[axis + 1] = rows->extents[axis];
-        strides[axis + 1] = rows->operands[PXE_TOPK_X].strides[axis];
-        packed_strides[axis + 1] = packed.operands[PXE_TOPK_X].strides[axis] = pitch;
-    }
-    packed.operands[PXE_TOPK_X].address = take_scratch(e, pitch * size);
-    pxe_describe_placement(&e->arguments.x, &packed, PXE_TOPK_X);
-    e->arguments.x_step = size;
+    static const ptxelem_dtype of_size[] = {PTXELEM_U8, PTXELEM_U16, PTXELEM_U32, PTXELEM_U64};
+    const pxe_strides *own = &rows->operands[k];
+    int64_t shape[PTXELEM_MAX_RANK] = {length}, strides[PTXELEM_MAX_RANK] = {step};
+    for (int axis = 0; axis < rows->rank; axis++)
+        shape[axis + 1] = rows->extents[axis], strides[axis + 1] = own->strides[axis];
+    return ptxelem_strided((const void *)own->address, of_size[pxe_log2(own->size)], rows->rank + 1, shape, strides);
+}
 
-    const void *original = e->sink->lacks_addresses ? NULL : (const void *)rows->operands[PXE_TOPK_X].address;
-    const void *copy = (const void *)packed.operands[PXE_TOPK_X].address;
-    ptxelem_tensor from = ptxelem_strided(original, problem->dtype, rows->rank + 1, shape, strides);
-    ptxelem_tensor to = ptxelem_strided(copy, problem->dtype, rows->rank + 1, shape, packed_strides);
-    return pxe_map_emit_copy(e->sink, &to, &from);
+/* Copies an operand between the caller's memory and its rows in `packed`, if it has any there. */
+static ptxelem_status emit_packing(const emitter *e, const pxe_layout *given, const pxe_layout *packed, int k)
+{
+    if (!e->choice.pitches[k]) return PTXELEM_OK;
+    int64_t length = k == PXE_TOPK_X ? e->problem->length : e->problem->k;
+    ptxelem_tensor outer = view_of(given, k, length, e->problem->axis.operands[k].strides[0]);
+    ptxelem_tensor inner = view_of(packed, k, length, 1);
+    if (e->sink->lacks_addresses) outer.data = NULL;
+    return k == PXE_TOPK_X ? pxe_map_emit_copy(e->sink, &inner, &outer) : pxe_map_emit_copy(e->sink, &outer, &inner);
+}
+
+/* Gives the operands that have a pitch their rows in scratch, with the axis innermost. */
+static pxe_layout pack(emitter *e, const pxe_layout *given)
+{
+    pxe_layout rows = *given;
+    for (int k = 0; k < PXE_TOPK_OPERANDS; k++) {
+        int64_t stride = e->choice.pitches[k];
+        if (!stride) continue;
+        for (int axis = 0; axis < rows.rank; stride *= rows.extents[axis++]) rows.operands[k].strides[axis] = stride;
+        rows.operands[k].address = take_scratch(e, stride * rows.operands[k].size);
+    }
+    return rows;
 }
 
 static ptxelem_status emit_parts(emitter *e, const pxe_kernel *kernel, uint32_t shared_bytes)
@@ -143,15 +152,21 @@ static ptxelem_status emit_merge_sort(emitter *e)
     return PTXELEM_OK;
 }
 
-static void describe(pxe_topk_arguments *arguments, const pxe_topk_problem *problem, const pxe_layout *rows)
+static int64_t step_of(const emitter *e, int k)
 {
-    const pxe_strides *x = &problem->axis.operands[PXE_TOPK_X], *values = &problem->axis.operands[PXE_TOPK_VALUES],
-                      *indices = &problem->axis.operands[PXE_TOPK_INDICES];
+    const pxe_strides *given = &e->problem->axis.operands[k];
+    return (e->choice.pitches[k] ? 1 : given->strides[0]) * given->size;
+}
+
+static void describe(emitter *e, const pxe_layout *rows)
+{
+    pxe_topk_arguments *arguments = &e->arguments;
+    const pxe_strides *operands = e->problem->axis.operands;
     *arguments = (pxe_topk_arguments){
-        .order = problem->order,
-        .x_step = x->strides[0] * x->size,
-        .results = {(uint64_t)problem->k, values->strides[0] * values->size, indices->strides[0] * indices->size,
-                    (uint32_t)values->size, (uint32_t)indices->size},
+        .order = e->problem->order,
+        .x_step = step_of(e, PXE_TOPK_X),
+        .results = {(uint64_t)e->problem->k, step_of(e, PXE_TOPK_VALUES), step_of(e, PXE_TOPK_INDICES),
+                    (uint32_t)operands[PXE_TOPK_VALUES].size, (uint32_t)operands[PXE_TOPK_INDICES].size},
     };
     pxe_describe_numbering(&arguments->rows, rows);
     pxe_describe_placement(&arguments->x, rows, PXE_TOPK_X);
@@ -159,23 +174,30 @@ static void describe(pxe_topk_arguments *arguments, const pxe_topk_problem *prob
     pxe_describe_placement(&arguments->indices, rows, PXE_TOPK_INDICES);
 }
 
-static ptxelem_status emit_rows(const pxe_layout *rows, void *context)
+static ptxelem_status emit_method(emitter *e)
 {
-    emitter *e = context;
-    PXE_TRY(pxe_topk_choose(&e->choice, e->sink, e->problem, rows));
-    describe(&e->arguments, e->problem, rows);
-    e->rows = pxe_layout_count(rows);
-    e->sink->strategy = e->choice.strategy;
-    e->sink->scratch_used = 0;
-    int64_t packed_bytes = e->rows * e->choice.packed_pitch * e->problem->order.size;
-    e->scratch = pxe_scratch(e->sink, (size_t)(packed_bytes + e->choice.method_bytes));
-
-    if (packed_bytes) PXE_TRY(emit_packing(e, rows));
     if (e->choice.method == PXE_TOPK_TEAM) return emit_teams(e);
     if (e->choice.method == PXE_TOPK_SIEVE) return emit_sieves(e);
     if (e->choice.method == PXE_TOPK_SELECT) return emit_stages(e);
     PXE_TRY(emit_radix_selection(e));
     return e->choice.method == PXE_TOPK_RADIX ? emit_merge_sort(e) : emit_placing(e);
+}
+
+static ptxelem_status emit_rows(const pxe_layout *given, void *context)
+{
+    emitter *e = context;
+    PXE_TRY(pxe_topk_choose(&e->choice, e->sink, e->problem, given));
+    e->rows = pxe_layout_count(given);
+    e->sink->strategy = e->choice.strategy;
+    e->sink->scratch_used = 0;
+    e->scratch = pxe_scratch(e->sink, (size_t)(e->choice.packed_bytes + e->choice.method_bytes));
+    pxe_layout rows = pack(e, given);
+    describe(e, &rows);
+
+    PXE_TRY(emit_packing(e, given, &rows, PXE_TOPK_X));
+    PXE_TRY(emit_method(e));
+    PXE_TRY(emit_packing(e, given, &rows, PXE_TOPK_VALUES));
+    return emit_packing(e, given, &rows, PXE_TOPK_INDICES);
 }
 
 ptxelem_status pxe_topk_emit(pxe_sink *sink, const void *problem)

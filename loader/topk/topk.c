@@ -107,7 +107,6 @@ ptxelem_status pxe_topk(const ptxelem_tensor *values, const ptxelem_tensor *indi
         problem.order = order_of(dtype, params->smallest, 8 * problem.kernels->entry_size / 2, length);
         problem.length = length;
         problem.k = k;
-        problem.dtype = x->dtype;
         problem.unsorted = params->unsorted;
         pxe_layout_part(&problem.rows, &problem.axis, &whole, (pxe_axis_set)1 << axis);
         pxe_layout_simplify(&problem.rows, PXE_TOPK_X);

@@ -21,14 +21,13 @@ typedef struct {
 
 extern const pxe_topk_kernels pxe_topk_widths[PXE_TOPK_WIDTHS]; /* 1, 2, 4 and 8 bytes */
 
-enum { PXE_TOPK_X, PXE_TOPK_VALUES, PXE_TOPK_INDICES };
+enum { PXE_TOPK_X, PXE_TOPK_VALUES, PXE_TOPK_INDICES, PXE_TOPK_OPERANDS };
 
 /* A checked call. */
 typedef struct {
     const pxe_topk_kernels *kernels;
     pxe_topk_order order;
     int64_t length, k;
-    ptxelem_dtype dtype;
     bool unsorted;
     pxe_layout rows, axis; /* the other axes, and the one; operands are numbered as above */
 } pxe_topk_problem;
@@ -69,7 +68,8 @@ typedef struct {
     int counting_passes;
     int64_t gathered;     /* entries a row that may reach the threshold; whole tiles, if they are to be sorted */
     int64_t method_bytes; /* of scratch */
-    int64_t packed_pitch; /* elements between the rows of a copy of x in scratch, or 0 to read x where it is */
+    int64_t packed_bytes; /* and of that for the copies below */
+    int64_t pitches[PXE_TOPK_OPERANDS]; /* elements between the rows of a copy in scratch, or 0 if there is none */
 } pxe_topk_choice;
 
 /* For some of the problem's rows. Refuses a forced strategy that cannot run. */

@@ -42,6 +42,15 @@ TEST_LOOP(columns_are_packed_first_if_there_is_room, 2)
     ck_assert_uint_eq(plan.minimum_workspace, 0);
 }
 
+TEST_LOOP(many_results_across_rows_are_copied_from_scratch, 3)
+{
+    problem p = {PTXELEM_BF16, .rank = 3, .axis = 1, .shape = {2, 1050, 263}, .k = 1003, .no_values = _i == 1};
+    p.options.no_allocate = _i == 2;
+    ptxelem_plan plan = solve(&p);
+    ck_assert_int_eq(plan.launch_count, ((int64_t[]){4, 3, 1}[_i]));
+    ck_assert_uint_eq(plan.minimum_workspace, 0);
+}
+
 TEST(a_broadcast_axis_is_all_ties)
 {
     test_tensor x = test_input(PTXELEM_I32, 2, (int64_t[]){3, 5000}, (int64_t[]){1, 0}, 0);
