@@ -10,6 +10,7 @@ enum {
 
     /* Which kernel. */
     SHORTEST_RUN_BYTES = 32,   /* for rows */
+    SHORTEST_OF_RUNS = 8,      /* elements, which will do too if a result has several runs */
     LONGEST_STAGED = 128,      /* bytes of x for each result */
     LONGEST_STAGED_RUN = 512,  /* the same for a run of 16- or 32-bit elements, in a large problem */
     LONGEST_STAGED_BYTES = 64, /* and for a run of 8-bit ones */
@@ -21,13 +22,14 @@ enum {
     FAR_BYTES = 256 << 10,     /* between steps, from which a batch spans many pages */
 
     /* The shape of a block. */
-    ROUNDS = 4,      /* batches for each thread, where there is a choice and work enough */
-    WIDE_TILE = 32,  /* neighbouring items in a block, where the kept axis is the fastest */
-    NARROW_TILE = 4, /* the same, in a modest problem */
-    FAR_TILE = 64,   /* the same, where steps are FAR_BYTES apart, so that fewer blocks visit each page */
-    TINY_TILE = 8,   /* the same, for single elements in a tiny one, or a sector if that is more */
-    LATE_ROUNDS = 6, /* the fewest for blocks with vectors of results, if splitting makes more than two waves */
-    MOST_WAVES = 16, /* of blocks that splitting makes */
+    ROUNDS = 4,            /* batches for each thread, where there is a choice and work enough */
+    WIDE_TILE = 32,        /* neighbouring items in a block, where the kept axis is the fastest */
+    NARROW_TILE = 4,       /* the same, in a modest problem */
+    FAR_TILE = 64,         /* the same, where steps are FAR_BYTES apart, so that fewer blocks visit each page */
+    TINY_TILE = 8,         /* the same, for single elements in a tiny one, or a sector if that is more */
+    LATE_ROUNDS = 6,       /* the fewest for blocks with vectors of results, if splitting makes more than two waves */
+    LONE_WAVE_ROUNDS = 10, /* up to which one wave of blocks side by side beats several shorter ones */
+    MOST_WAVES = 16,       /* of blocks that splitting makes */
 
     /* What splitting costs and saves, in nanoseconds. These are estimates for an H100. */
     BYTES_PER_NS = 23,        /* for each multiprocessor */
@@ -113,7 +115,8 @@ static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *tas
 static bool try_rows(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
     int64_t length = task->reduced.extents[0], size = element_size(task), lanes = task->cell->rows.lanes;
-    if (reduced_stride(task, 0) != 1 || length * size < SHORTEST_RUN_BYTES) return false;
+    bool is_long = length * size >= SHORTEST_RUN_BYTES || (task->reduced.rank > 1 && length >= SHORTEST_OF_RUNS);
+    if (reduced_stride(task, 0) != 1 || !is_long) return false;
     if (pxe_task_is_paired(task)) {
         pxe_reduce_partner partner = pxe_task_partner(task);
         if (partner.stride != size || partner.offset % VECTOR_BYTES) return false;
@@ -137,6 +140,8 @@ static bool try_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_task *ta
     if (width < pxe_max(lanes, 2) || task->span.bytes < (uint64_t)(3 * bytes)) return false;
     bool is_aligned = width % lanes == 0 && pxe_task_is_aligned(task, axes, 0, bytes);
     if (lanes > 1 && has_tiny_columns(sink, task, is_aligned ? 1 : TINY_WAVES)) return false;
+    bool is_small = sink->options->strategy == PTXELEM_STRATEGY_AUTO && is_under(sink, task, SMALL_BYTES);
+    if (!is_aligned && is_small && element_size(task) > 1 && width >= WARP) return false; /* too few threads */
     deal->variant = is_aligned ? &task->cell->columns : &task->cell->skewed;
     deal->items = deal->items / width * pxe_ceil_div(width, lanes);
     deal->width = width;
@@ -171,6 +176,20 @@ static int64_t widest_tile(const pxe_sink *sink, const pxe_task *task, const pxe
     return llabs(reduced_stride(task, 0)) * element_size(task) >= FAR_BYTES ? FAR_TILE : WIDE_TILE;
 }
 
+/* A few blocks more than fit would leave most of the GPU waiting for them. Blocks of rows become shorter, and others
+ * become few enough if they can. */
+static int64_t avoid_late_blocks(const pxe_deal *deal, const pxe_sink *sink, int64_t parts, int64_t batches)
+{
+    int64_t threads = resident_blocks(sink, deal) * THREADS, fewer = parts;
+    if (parts * deal->items <= threads) return parts;
+    if (deal->parts_first) {
+        bool are_few = parts * deal->items < 2 * threads && parts >= LINE_VECTORS;
+        return are_few && parts < pxe_min(batches, THREADS) ? 2 * parts : parts;
+    }
+    while (fewer > 1 && fewer * deal->items > threads) fewer /= 2;
+    return fewer * deal->items <= threads && batches <= fewer * LONE_WAVE_ROUNDS ? fewer : parts;
+}
+
 /* `neighbours` items side by side make a warp's loads wide, unless the parts do. */
 static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours)
 {
@@ -179,6 +198,7 @@ static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours
     while (parts < batches && 2 * parts * neighbours <= THREADS &&
            (parts * ROUNDS < batches || parts * deal->items < threads || (deal->parts_first && parts < side_by_side)))
         parts *= 2;
+    parts = avoid_late_blocks(deal, sink, parts, batches);
 
     deal->parts = parts;
     deal->tile = THREADS / parts;
@@ -283,14 +303,15 @@ static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, 
     }
 }
 
-/* Each element of x has a sector to itself. Measured on dot products, a wave of blocks of one round each is then slower
- * than fewer and longer ones. */
+/* Where each element has a sector to itself, a wave of blocks of one round is slower than fewer and longer ones. */
 static void thin_out(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
-    bool is_sparse = pxe_task_is_paired(task) && llabs(reduced_stride(task, 0)) * element_size(task) >= SECTOR_BYTES;
-    if (is_sparse && deal->splits >= pxe_max(3 * sink->device->multiprocessors / 4, 2 * ROUNDS) &&
-        rounds_of(deal, deal->splits) == 1)
+    int64_t multiprocessors = sink->device->multiprocessors;
+    if (!is_sparse(task, deal) || deal->splits < 2 * ROUNDS || rounds_of(deal, deal->splits) > 1) return;
+    if (pxe_task_is_paired(task) && deal->splits >= 3 * multiprocessors / 4)
         deal->splits = pxe_ceil_div(deal->splits, ROUNDS);
+    else if (deal->splits > multiprocessors && deal->splits <= resident_blocks(sink, deal))
+        deal->splits = pxe_ceil_div(deal->splits, 2);
 }
 
 static pxe_deal start_deal(const pxe_task *task)

@@ -2,6 +2,8 @@
 #ifndef PXE_REDUCE_MEASURES_H
 #define PXE_REDUCE_MEASURES_H
 
+#include <stdlib.h>
+
 #include "reduce/task.h"
 
 enum {
@@ -20,6 +22,12 @@ static inline int64_t reduced_stride(const pxe_task *task, int axis)
 static inline int64_t bytes_per_index(const pxe_task *task)
 {
     return element_size(task) * (1 + pxe_task_is_paired(task));
+}
+
+/* Each element that a warp loads has a sector to itself. */
+static inline bool is_sparse(const pxe_task *task, const pxe_deal *deal)
+{
+    return deal->parts_first && llabs(reduced_stride(task, 0)) * element_size(task) >= SECTOR_BYTES;
 }
 
 static inline bool is_under(const pxe_sink *sink, const pxe_task *task, int64_t bytes_per_multiprocessor)

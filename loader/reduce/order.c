@@ -38,7 +38,8 @@ pxe_lead pxe_choose_lead(const pxe_task *task)
     const pxe_layout *kept = &task->kept;
     const pxe_strides *y = &kept->operands[kept->operands[PXE_Y0].size ? PXE_Y0 : PXE_Y1];
     pxe_lead lead = {0, 1};
-    if (pxe_layout_count(&task->reduced) > LONGEST_LED || llabs(y->strides[0]) * y->size < SECTOR_BYTES) return lead;
+    int64_t longest = element_size(task) >= 8 ? 2 * LONGEST_LED : LONGEST_LED; /* a warp still loads whole sectors */
+    if (pxe_layout_count(&task->reduced) > longest || llabs(y->strides[0]) * y->size < SECTOR_BYTES) return lead;
     while (lead.axis < kept->rank && llabs(y->strides[lead.axis]) != 1) lead.axis++;
     if (lead.axis == kept->rank || kept->rank == PTXELEM_MAX_RANK) return lead;
 

@@ -53,6 +53,9 @@ void pxe_choose_prefetch(pxe_deal *deal, const pxe_sink *sink, const pxe_task *t
 {
     if (deal->variant == &task->cell->rows) prefetch_rows(deal, sink, task);
     if (deal->width > 1) prefetch_columns(deal, sink, task);
+
+    /* A block's own share has its first batch, and a prefetch brings more than the sector that a sparse load takes. */
+    deal->asks_early = (deal->share == 0 || deal->lead > 0) && !is_sparse(task, deal);
 }
 
 /* An early start lets the next kernel prefetch, which counts for little after several waves. After three blocks in four

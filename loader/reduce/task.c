@@ -102,6 +102,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
         .by_tiles = pxe_divisor_for(tiles),
         .chunk = (uint32_t)deal->chunk,
         .ahead = (uint32_t)deal->ahead,
+        .asks_early = deal->asks_early,
     };
     arguments.span = task->span;
     arguments.shares = describe_shares(task, deal);

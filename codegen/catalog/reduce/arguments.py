@@ -38,6 +38,7 @@ DEAL = Record(
         Field("by_tiles", DIVISOR),
         Field("chunk", U32, "steps in a split"),
         Field("ahead", U32, "a thread prefetches the first batch of the item this much later than its own, unless 0"),
+        Field("asks_early", U32, "threads prefetch their first batch while they wait"),
     ),
 )
 
