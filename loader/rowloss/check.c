@@ -121,6 +121,7 @@ void pxe_rowloss_lay_out(pxe_rowloss_problem *p)
     for (int k = 0; k < p->kind->gradient_count && !wanted; k++) wanted = call->gradients[k];
     walk->cell = &p->cell->walks;
     walk->maps = wanted;
+    walk->adds_rows = call->loss && p->settings.given->reduction != PTXELEM_LOSS_NONE;
     walk->output_count = p->kind->gradient_count;
     walk->tensor_count = walk->output_count + p->kind->input_count;
 

@@ -144,7 +144,7 @@ static ptxelem_status count_targets(const pxe_layout *targets, void *context)
 static void aim_at_loss(pxe_rowloss_emitter *e)
 {
     const ptxelem_tensor *loss = e->problem->call->loss;
-    e->sums = loss && e->problem->settings.given->reduction != PTXELEM_LOSS_NONE;
+    e->sums = e->problem->walk.adds_rows;
     if (e->sums) e->total = pxe_loss_destination_at((uintptr_t)loss->data, loss->dtype, 1);
 }
 

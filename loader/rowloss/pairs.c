@@ -3,6 +3,7 @@
 
 enum {
     THREAD_CLASSES = 8, /* at most, unless a team is the whole block */
+    FEWEST_MEMBERS = 4, /* if there are classes for them: smaller teams leave shared memory room for too few */
     SHARED_BLOCKS = 16, /* for each SM, at most */
     SCRATCH_BLOCKS = 2, /* likewise, when each needs scratch */
 };
@@ -13,15 +14,18 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     pxe_sink *sink = e->sink;
     const pxe_kernel *kernel = e->problem->cell->pairs;
     int64_t rows = pxe_layout_count(piece), classes = e->problem->classes, sms = sink->device->multiprocessors;
-    int64_t members = WARP;
+    int64_t members = 1;
     while (members < pxe_min(pxe_ceil_div(classes, PXE_ROWLOSS_PAIRS_DEPTH), kernel->threads) &&
-           (members * THREAD_CLASSES < classes || rows * members < sms * kernel->threads))
+           (members < FEWEST_MEMBERS || members * THREAD_CLASSES < classes || rows * members < sms * kernel->threads))
         members *= 2;
-    int64_t teams = kernel->threads / members, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 16);
+    int64_t teams = kernel->threads / members, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 8);
+    bytes |= 8; /* so that the teams of a warp start in different banks */
     int64_t blocks = pxe_min(pxe_ceil_div(rows, teams), SHARED_BLOCKS * sms);
     int64_t shared_bytes = PXE_ROWLOSS_LADDER_BYTES + teams * bytes;
     uintptr_t tables = 0;
-    sink->strategy = members == WARP ? PTXELEM_STRATEGY_WARP : PTXELEM_STRATEGY_BLOCK;
+    sink->strategy = members == 1      ? PTXELEM_STRATEGY_THREAD
+                     : members <= WARP ? PTXELEM_STRATEGY_WARP
+                                       : PTXELEM_STRATEGY_BLOCK;
 
     if (shared_bytes > sink->device->shared_bytes_per_block) {
         bytes = pxe_round_up(bytes, PXE_SCRATCH_ALIGNMENT);

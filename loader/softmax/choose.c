@@ -1,14 +1,14 @@
 #include "softmax/choose.h"
 
-#include <stdlib.h>
-
 enum {
     THREADS = PXE_SOFTMAX_THREADS,
     BUSY_BLOCKS = 1, /* for each SM. With fewer, rows get larger teams. */
 
     /* Rows that stay in registers */
-    SHORT_BLOCKS = 4,      /* for each SM, at most; twice this if neither vectors nor tiles suit the rows */
-    WIDE_SHORT_BLOCKS = 2, /* the same, for teams of several warps */
+    SHORT_BLOCKS = 4,        /* for each SM, at most; twice this if neither vectors nor tiles suit the rows */
+    WIDE_SHORT_BLOCKS = 2,   /* the same, for teams of several warps, and where tiles suit the rows */
+    SHORT_BYTES = 32 * 1024, /* of all tensors for each SM, at most, where vectors do */
+    SPARE_SLOTS = 2,         /* so few elements for each thread cost little however narrow its team is */
 
     /* Contiguous rows */
     THREAD_BYTES = 64,      /* a thread stages from this much to twice this much, if the row fits a block */
@@ -32,20 +32,17 @@ enum {
     TILE_BLOCKS = 8, /* for each SM: tiles shrink while one wave of this many covers the rows */
 
     /* Strips */
-    NARROWEST_TEAM = 4, /* threads along a row that has this many elements for each, for the sake of the stores */
-    CROSSING_WIDTH = 8, /* threads along the output's fastest axis, when an input's is another */
-    FEWEST_SLOTS = 2,   /* for each thread of a team that has grown */
-    SPLIT_ROUNDS = 4,   /* strips for each thread, from which a second launch pays */
-    SPLIT_BELOW = 3,    /* blocks for each SM, under which long rows are split */
-    SPLIT_BLOCKS = 8,   /* for each SM, once they are */
+    NARROWEST_TEAM = 4,    /* threads along a row that has this many elements for each, for the sake of the stores */
+    CROSSING_WIDTH = 8,    /* threads along the output's fastest axis, when an input's is another */
+    FEWEST_SLOTS = 2,      /* for each thread of a team that has grown */
+    SPLIT_ROUNDS = 4,      /* strips for each thread, from which a second launch pays */
+    WIDEST_CLUSTERED = 64, /* threads of a team that grows so that a cluster holds its rows */
+    SPLIT_BELOW = 3,       /* blocks for each SM, under which long rows are split */
+    SPLIT_BLOCKS = 8,      /* for each SM, once they are */
 
     /* From these many elements in a column and in all, columns are read twice from memory however narrow a block is */
     UNCACHED_LENGTH = 1024,
     UNCACHED_COUNT = 1 << 22,
-
-    /* Inputs that run another way than the output */
-    FEWEST_TURNED = 1 << 18, /* elements, from which a copy pays for its launch */
-    SHORTEST_TURNED = 16,    /* elements: strips read shorter rows well enough across neighbouring ones */
 
     OWN_MERGES = 2, /* states for each thread, up to which no launch is spent on merging them */
 };
@@ -77,6 +74,13 @@ static int64_t grown_team(const facts *f, int64_t rows, int64_t members, int64_t
     return members;
 }
 
+/* The largest team that is worth having. Rows that are added up stay in one block if they can, to spare a launch. */
+static int64_t largest_team(const facts *f, int64_t rows, int64_t members, int64_t useful)
+{
+    bool stays = f->problem->adds_rows && blocks_for(rows, members) == 1;
+    return stays ? pxe_min(useful, THREADS / team_of(rows)) : useful;
+}
+
 /* Along the first axis of `along`, the operand is nothing but aligned vectors. */
 static bool is_aligned(const facts *f, int k, const pxe_layout *along, int lanes)
 {
@@ -102,22 +106,16 @@ static bool are_in_step(const facts *f, int count, int lanes)
     return true;
 }
 
-/* The least stride that moves, or the greatest number if none does. */
-static int64_t finest_stride(const pxe_layout *layout, int k)
+static bool runs_across_rows(const facts *f, int k)
 {
-    int64_t finest = INT64_MAX;
-    for (int axis = 0; axis < layout->rank; axis++)
-        if (layout->operands[k].strides[axis]) finest = pxe_min(finest, llabs(layout->operands[k].strides[axis]));
-    return finest;
+    return pxe_finest_stride(f->kept, k) < pxe_finest_stride(f->reduced, k);
 }
-
-static bool runs_across_rows(const facts *f, int k) { return finest_stride(f->kept, k) < finest_stride(f->reduced, k); }
 
 /* Some input runs along the rows where the output runs across them, or the reverse. */
 static bool is_crossing(const facts *f)
 {
     for (int k = 1; k < f->problem->tensor_count; k++) {
-        bool moves_both_ways = pxe_max(finest_stride(f->kept, k), finest_stride(f->reduced, k)) < INT64_MAX;
+        bool moves_both_ways = pxe_max(pxe_finest_stride(f->kept, k), pxe_finest_stride(f->reduced, k)) < INT64_MAX;
         if (moves_both_ways && runs_across_rows(f, k) != runs_across_rows(f, 0)) return true;
     }
     return false;
@@ -129,13 +127,21 @@ static bool has_scratch_for(const facts *f, int64_t parts)
     return f->sink->scratch_used + bytes <= f->sink->scratch_budget;
 }
 
+/* A row of one element has any stride. */
+static bool are_rows_contiguous(const facts *f)
+{
+    for (int k = 0; k < f->problem->tensor_count; k++)
+        if (f->reduced->operands[k].strides[0] != 1 && f->length > 1) return false;
+    return f->reduced->rank == 1;
+}
+
 static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 {
     int64_t round_bytes = THREADS * f->length * pxe_softmax_element_bytes(f->problem);
     if (f->forced_members > 1 || f->least_parts > 1 || round_bytes > MAX_TILE_BYTES) return false;
-    if (!f->problem->cell->tiles.kernel || f->kept->rank > 1 || f->reduced->rank > 1) return false;
+    if (!f->problem->cell->tiles.kernel || f->kept->rank > 1 || !are_rows_contiguous(f)) return false;
     for (int k = 0; k < f->problem->tensor_count; k++)
-        if (f->reduced->operands[k].strides[0] != 1 || f->kept->operands[k].strides[0] != f->length) return false;
+        if (f->kept->operands[k].strides[0] != f->length) return false;
 
     /* Rows of whole vectors would meet in the same banks. */
     bool has_few = f->rows < THREADS * f->busy_blocks;
@@ -146,26 +152,45 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
     return true;
 }
 
+static bool has_whole_vectors(const facts *f)
+{
+    int lanes = f->problem->cell->rows.lanes;
+    return f->length % lanes == 0 && are_in_step(f, f->problem->tensor_count, lanes);
+}
+
 /* For each SM. With more, the rows kernel spreads a thread's fixed costs better. */
 static int64_t most_short_blocks(const facts *f, int64_t members)
 {
-    int lanes = f->problem->cell->rows.lanes;
     if (members > WARP) return f->problem->cell->has_dear_finish ? 0 : WIDE_SHORT_BLOCKS;
-    bool lacks_vectors = f->length % lanes || !are_in_step(f, f->problem->tensor_count, lanes);
-    if (lacks_vectors) return f->rows < THREADS * f->busy_blocks ? 2 * SHORT_BLOCKS : 1;
-    return f->problem->cell->has_dear_finish ? 1 : SHORT_BLOCKS;
+    if (has_whole_vectors(f)) {
+        int64_t block_bytes = THREADS / members * f->length * pxe_softmax_element_bytes(f->problem);
+        return f->problem->cell->has_dear_finish ? 1 : pxe_min(SHORT_BLOCKS, SHORT_BYTES / block_bytes);
+    }
+    if (f->length <= SPARE_SLOTS) return 4 * SHORT_BLOCKS;
+    return f->rows < THREADS * f->busy_blocks ? 2 * SHORT_BLOCKS : WIDE_SHORT_BLOCKS;
+}
+
+/* A narrow team's stores each cover only a part of a sector, so it grows while the GPU has room. */
+static int64_t widened_team(const facts *f, int64_t members, int64_t most)
+{
+    int64_t size = f->reduced->operands[0].size, room = size * f->busy_blocks;
+    while (size > 2 && members < most && members * size < 2 * SECTOR_BYTES && members * SPARE_SLOTS < f->length &&
+           blocks_for(f->rows, 2 * members) <= room)
+        members *= 2;
+    return members;
 }
 
 static bool choose_short(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
-    if (!variant->kernel || f->forced_members || f->least_parts > 1 || f->reduced->rank > 1) return false;
+    if (!variant->kernel || f->forced_members || f->least_parts > 1 || !are_rows_contiguous(f)) return false;
     if (f->length > (int64_t)THREADS * variant->slots) return false;
-    for (int k = 0; k < f->problem->tensor_count; k++)
-        if (f->reduced->operands[k].strides[0] != 1) return false;
     int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
     if (blocks_for(f->rows, members) > most_short_blocks(f, members) * f->busy_blocks) return false;
-    members = grown_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
+    int64_t most = largest_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
+    members = widened_team(f, grown_team(f, f->rows, members, most), most);
+    bool is_narrow = members < most && members * f->reduced->operands[0].size < SECTOR_BYTES;
+    if (is_narrow && has_whole_vectors(f)) return false;
     *choice = (pxe_softmax_choice){variant, members, .parts = 1};
     return true;
 }
@@ -224,9 +249,10 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
     int64_t vectors = f->length / variant->lanes, row_bytes = vectors * variant->input_bytes;
     int64_t fewest = is_ragged ? variant->lanes : pxe_min(vectors, 2);
     int64_t members = team_of(pxe_max(row_bytes / THREAD_BYTES / 2 + 1, fewest));
-    members = grown_team(f, f->rows, members, team_of(vectors));
+    int64_t most = largest_team(f, f->rows, members, team_of(vectors));
+    members = grown_team(f, f->rows, members, most);
     bool is_uneven = 2 * blocks_for(f->rows, members) < 3 * f->busy_blocks; /* some SMs would have twice the work */
-    if (is_uneven && members < team_of(vectors)) members *= 2;
+    if (is_uneven && members < most) members *= 2;
     *choice = (pxe_softmax_choice){variant, f->forced_members ? f->forced_members : members, .parts = 1};
 
     if (f->forced_members) return (!is_ragged || choice->members >= fewest) && fits_on_chip(choice, f);
@@ -236,13 +262,33 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
     return (row_bytes <= PART_BYTES && f->least_parts == 1) || share_rows(choice, f, row_bytes);
 }
 
+/* A cluster shares rows in one launch, if its threads have few strips each. */
+static bool cluster_strips(pxe_softmax_choice *choice, const facts *f, int64_t rows, int64_t strips)
+{
+    if (f->pieces > 1 || !pxe_can_cluster(f->sink, choice->variant->kernel)) return false;
+    int64_t members = choice->members;
+    while (members < WIDEST_CLUSTERED && members * MAX_CLUSTER < strips &&
+           blocks_for(rows, members) * MAX_CLUSTER < f->busy_blocks)
+        members *= 2;
+    int64_t wanted = pxe_ceil_div(SPLIT_BLOCKS * f->busy_blocks, blocks_for(rows, members));
+    int64_t parts = pxe_min(team_of(pxe_min(wanted, pxe_ceil_div(strips, members))), pxe_min(members, MAX_CLUSTER));
+    if (parts == 1 || strips > SPLIT_ROUNDS * parts * members) return false;
+    choice->members = members;
+    choice->parts = parts;
+    choice->clustered = true;
+    return true;
+}
+
 /* Few rows get larger teams, up to `most`. If they are long they are split instead, which keeps accesses wide. */
 static void fill_device(pxe_softmax_choice *choice, const facts *f, int64_t most)
 {
     int64_t rows = f->rows / choice->variant->lanes, strips = pxe_ceil_div(f->length, choice->variant->slots);
+    if (strips <= choice->members) most = largest_team(f, rows, choice->members, most);
     int64_t members = grown_team(f, rows, choice->members, most), blocks = blocks_for(rows, choice->members);
     int64_t multiprocessors = f->sink->device->multiprocessors, parts = 1;
-    if (blocks < SPLIT_BELOW * multiprocessors && pxe_ceil_div(strips, members) >= SPLIT_ROUNDS)
+    bool is_idle = blocks < SPLIT_BELOW * multiprocessors;
+    if (is_idle && strips > members && cluster_strips(choice, f, rows, strips)) return;
+    if (is_idle && pxe_ceil_div(strips, members) >= SPLIT_ROUNDS)
         parts = pxe_min(pxe_ceil_div(strips, choice->members), pxe_ceil_div(SPLIT_BLOCKS * multiprocessors, blocks));
     while (parts > 1 && !has_scratch_for(f, parts)) parts /= 2;
     if (parts == 1) choice->members = members;
@@ -315,31 +361,4 @@ pxe_softmax_choice pxe_softmax_choose_merge(const pxe_softmax_choice *choice, in
 {
     bool pays = count > OWN_MERGES * choice->members;
     return (pxe_softmax_choice){pays ? choice->variant : NULL, team_of(count), .parts = 1};
-}
-
-/* Kept axes count from 0, and reduced ones from PTXELEM_MAX_RANK. It is -1 if the tensor never moves. */
-static int fastest_axis(const pxe_softmax_problem *problem, int k)
-{
-    int64_t across = finest_stride(&problem->kept, k), along = finest_stride(&problem->reduced, k);
-    const pxe_layout *layout = across < along ? &problem->kept : &problem->reduced;
-    for (int axis = 0; axis < layout->rank; axis++)
-        if (llabs(layout->operands[k].strides[axis]) == pxe_min(across, along))
-            return across < along ? axis : PTXELEM_MAX_RANK + axis;
-    return -1;
-}
-
-unsigned pxe_softmax_choose_turned(const pxe_sink *sink, const pxe_softmax_problem *problem)
-{
-    int64_t length = pxe_layout_count(&problem->reduced);
-    if (sink->options->strategy != PTXELEM_STRATEGY_AUTO || pxe_layout_count(&problem->kept) * length < FEWEST_TURNED)
-        return 0;
-    int wanted = fastest_axis(problem, 0);
-    const pxe_layout *leading = wanted < PTXELEM_MAX_RANK ? &problem->kept : &problem->reduced;
-    unsigned turned = 0;
-    for (int k = 1; k < problem->reduced.operand_count; k++) {
-        int own = fastest_axis(problem, k);
-        bool is_near = length < SHORTEST_TURNED && (own == 0 || own >= PTXELEM_MAX_RANK);
-        if (own != wanted && leading->operands[k].strides[0] != 0 && !is_near) turned |= 1U << k;
-    }
-    return turned;
 }

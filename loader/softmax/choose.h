@@ -2,6 +2,8 @@
 #ifndef PXE_SOFTMAX_CHOOSE_H
 #define PXE_SOFTMAX_CHOOSE_H
 
+#include <stdlib.h>
+
 #include "softmax/softmax.h"
 
 typedef struct {
@@ -30,6 +32,15 @@ pxe_softmax_choice pxe_softmax_choose_merge(const pxe_softmax_choice *choice, in
  * take. */
 ptxelem_status pxe_softmax_emit_chosen(pxe_sink *sink, const pxe_softmax_problem *problem, const pxe_layout *kept,
                                        const pxe_softmax_choice *choice, pxe_softmax_arguments *arguments);
+
+/* The least stride that moves, or the greatest number if none does. */
+static inline int64_t pxe_finest_stride(const pxe_layout *layout, int k)
+{
+    int64_t finest = INT64_MAX;
+    for (int axis = 0; axis < layout->rank; axis++)
+        if (layout->operands[k].strides[axis]) finest = pxe_min(finest, llabs(layout->operands[k].strides[axis]));
+    return finest;
+}
 
 /* The rows that one thread has side by side. */
 static inline int pxe_softmax_row_lanes(const pxe_softmax_cell *cell, const pxe_softmax_choice *choice)

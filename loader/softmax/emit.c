@@ -100,7 +100,8 @@ static ptxelem_status emit_strips(emitter *e, const pxe_layout *piece)
     strips.operands[0] = (pxe_strides){.size = 1};
     strips.operands[0].strides[axis] = 1;
     pxe_describe_placement(&e->arguments->slots.starts, &strips, 0);
-    return emit_teams(e, &e->choice, e->arguments->strips.count, 0);
+    int64_t arrival_bytes = (int64_t)PXE_SOFTMAX_THREADS * row_lanes(e) * e->problem->cell->state_bytes;
+    return emit_teams(e, &e->choice, e->arguments->strips.count, e->choice.clustered ? arrival_bytes : 0);
 }
 
 static ptxelem_status emit_piece(const pxe_layout *piece, void *context)

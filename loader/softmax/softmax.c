@@ -43,6 +43,7 @@ void pxe_softmax_lay_out(pxe_softmax_call *call)
     problem->output_count = 1;
     problem->tensor_count = call->count;
     problem->maps = true;
+    problem->adds_rows = false;
     pxe_layout whole;
     pxe_layout_start(&whole, call->tensors[0]);
     for (int k = 0; k < call->count; k++) pxe_layout_add(&whole, call->tensors[k]);

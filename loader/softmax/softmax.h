@@ -40,6 +40,7 @@ typedef struct {
     pxe_level2_scalar scale;
     int output_count, tensor_count; /* the second counts outputs and inputs */
     bool maps;                      /* false if the outputs only stand in for ones that are not wanted */
+    bool adds_rows;                 /* so several blocks need a further launch */
     pxe_layout kept, reduced;
 } pxe_softmax_problem;
 

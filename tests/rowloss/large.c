@@ -32,7 +32,7 @@ TEST_LOOP_IF(fuller_parts, 2, test_on_gpu(), "needs a GPU")
 /* The rows are so long that their states are merged in a launch of their own. */
 TEST_LOOP_IF(many_parts, 2, test_on_gpu(), "needs a GPU")
 {
-    problem p = problem_of((_i ? 10 : 2) * TYPES + 3, 1, 10000, 33);
+    problem p = problem_of((_i ? 10 : 2) * TYPES + 3, 1, 20000, 33);
     p.in_place = true;
     ck_assert_int_ge(check_problem(&p).launch_count, 3);
 }

@@ -93,6 +93,14 @@ TEST_LOOP(long_rows, 2 * FORMULAS)
     ck_assert(!has_strategies(p.f.kind) || plan.strategy == PTXELEM_STRATEGY_SPLIT);
 }
 
+TEST_LOOP_IF(strided_rows_across_a_cluster, FORMULAS, test_has_clusters(), "needs clusters")
+{
+    test_seed((uint64_t)_i);
+    problem p = problem_of(_i * TYPES + _i % TYPES, 1, 600, 7);
+    ptxelem_plan plan = check_with_options(p);
+    ck_assert(!has_strategies(p.f.kind) || plan.launches[0].cluster > 1);
+}
+
 /* Vectors start at a cache line, so a head has up to 63 elements. The targets are at and around its end. */
 TEST_LOOP(long_heads, TYPES)
 {
@@ -141,6 +149,41 @@ TEST_LOOP(lists_around_a_warp, 4)
     }
     trial_check(&t);
     trial_free(&t);
+}
+
+/* The teams of one warp have lists of every length, and some that end badly. */
+TEST_LOOP(teams_share_a_warp, 5)
+{
+    test_seed((uint64_t)_i);
+    problem p = problem_of(12 * TYPES + _i % TYPES, 75, (int64_t[]){3, 7, 13, 30, 61}[_i], 1);
+    p.reduction = PTXELEM_LOSS_NONE;
+    trial t = trial_make(&p);
+    for (int64_t i = 0; i < t.targets.count; i++) {
+        int64_t row = i / p.classes, past = i % p.classes - row % (p.classes + 1);
+        set_element(&t.targets, i, past < 0 ? test_between(0, p.classes - 1) : past == 0 && row % 5 ? -1 : p.classes);
+    }
+    ptxelem_plan plan;
+    OK(trial_call(&t, &(ptxelem_options){.plan_only = &plan}));
+    ck_assert_int_lt(plan.launches[0].grid[0] * plan.launches[0].threads, 32 * p.outer);
+    trial_check(&t);
+    trial_free(&t);
+}
+
+/* Whole and half powers up to 4 are multiplied out. The gradient takes p - 1, and the distance 1/p. */
+TEST_LOOP(triplets_in_any_norm, TYPES)
+{
+    static const double powers[] = {0.5, 1.5, 2.25, 3, 4, 4.5, 5.5};
+    for (int n = 0; n < COUNT(powers); n++) {
+        problem p = problem_of((7 + n % 2) * TYPES + _i, 5, n % 3 ? 50 : 9, 1);
+        p.f.p = powers[n];
+        check_problem(&p);
+    }
+}
+
+TEST_LOOP(a_few_rows_are_added_up_in_one_block, 3)
+{
+    problem p = problem_of((int[]){1, 4, 10}[_i] * TYPES + 2, 29, (int64_t[]){27, 64, 30}[_i], 1);
+    ck_assert_int_eq(check_problem(&p).launch_count, 1);
 }
 
 TEST(a_team_takes_many_lists)

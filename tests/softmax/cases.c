@@ -207,7 +207,8 @@ ptxelem_plan check_case(const softmax_case *c)
     ptxelem_options planning = c->options;
     planning.plan_only = &plan;
     call(c, output, inputs, scale, &planning);
-    if (plan.launches[0].cluster) ck_assert_int_eq(plan.launches[0].grid[0], rows.count * plan.launches[0].cluster);
+    if (plan.launches[0].cluster && strstr(plan.launches[0].kernel, "_rows"))
+        ck_assert_int_eq(plan.launches[0].grid[0], rows.count * plan.launches[0].cluster);
     call(c, output, inputs, scale, &c->options);
     test_download(output);
     compare(c, &plan, output, elements, rows, along);

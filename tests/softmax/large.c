@@ -23,9 +23,23 @@ TEST_LOOP_IF(small_clusters, 2, test_has_clusters(), "needs clusters")
     ck_assert_uint_eq(check_case(&c).launches[0].cluster, _i ? 4 : 2);
 }
 
+/* Long columns, in vectors and not, with the last block of rows partly empty. */
+TEST_LOOP_IF(columns_across_a_cluster, CELLS, test_has_clusters(), "needs clusters")
+{
+    for (int64_t columns = 12; columns <= 13; columns++) {
+        softmax_case c = case_of_cell(_i);
+        set_matrix(&c, 2100 + _i, columns, 0);
+        c.in_place = c.x_type == c.y_type && _i % 2;
+        ptxelem_plan plan = check_case(&c);
+        expect_variant(&plan, columns % 2 ? "strided" : "columns");
+        ck_assert_int_eq(plan.launch_count, 1);
+        ck_assert_uint_gt(plan.launches[0].cluster, 1);
+    }
+}
+
 TEST_LOOP_IF(states_merged_in_a_launch_of_their_own, 3, test_on_gpu(), "needs a GPU")
 {
-    static const int64_t cases[][4] = {{15, 1, 1060001, 1}, {1, 20000, 32, 0}, {12, 10000, 33, 0}};
+    static const int64_t cases[][4] = {{15, 1, 1060001, 1}, {1, 20000, 32, 0}, {12, 40000, 33, 0}};
     softmax_case c = case_of_cell((int)cases[_i][0]);
     set_matrix(&c, cases[_i][1], cases[_i][2], (int)cases[_i][3]);
     ck_assert_int_eq(check_case(&c).launch_count, 3);

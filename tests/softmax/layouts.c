@@ -47,6 +47,17 @@ TEST_LOOP(a_few_short_rows, 2 * CELLS)
     }
 }
 
+TEST_LOOP(rows_of_one_element_count_as_contiguous, 4)
+{
+    softmax_case c = case_of_cell(some_cells[_i]);
+    set_matrix(&c, 301, 1, 1);
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "short");
+    set_matrix(&c, many_rows(4200), 1, 1);
+    plan = check_case(&c);
+    expect_variant(&plan, "tiles");
+}
+
 /* Few rows get a lane for each element, and many the fewest lanes that hold them. */
 TEST_LOOP(short_rows_in_teams_of_every_size, COUNT(some_cells))
 {
@@ -103,7 +114,7 @@ TEST_LOOP(many_short_rows, 3)
     static const struct {
         const char *variant;
         int64_t length, block_rows;
-    } shapes[] = {{"tiles", 2, 1024}, {"tiles", 7, 512}, {"rows", 8, 512}, {"rows", 32, 128}, {"rows", 135, 32}};
+    } shapes[] = {{"tiles", 2, 4200}, {"tiles", 7, 512}, {"rows", 8, 512}, {"rows", 32, 128}, {"rows", 135, 32}};
     for (int s = 0; s < COUNT(shapes); s++) {
         if (_i > 0 && s % 2 != _i % 2) continue;
         softmax_case c = case_of_cell(some_cells[_i]);

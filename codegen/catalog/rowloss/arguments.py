@@ -54,7 +54,7 @@ TABLES = Record(
     (
         Field("address", U64, "of the first team's in scratch, or 0 if they are in shared memory"),
         Field("bytes", U64, "from one team's to the next"),
-        Field("members", U32, "threads in a team: a power of two, from a warp to a block"),
+        Field("members", U32, "threads in a team: a power of two, up to a block"),
     ),
 )
 

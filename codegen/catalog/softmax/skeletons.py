@@ -71,7 +71,8 @@ class Skeletons:
             template=f"{self.folder}/strips.ptx.j2",
             signature=self.signature(cell, shared, rows="row_places", strips="strip_places", step="steps"),
             threads=THREADS,
-            launch=f"a team takes rows {cell.lanes} at a time, in strips of {slots} slots",
+            launch=f"a team takes rows {cell.lanes} at a time, in strips of {slots} slots; in a cluster it has a "
+            f"member for each block, and dynamic shared memory is {cell.lanes * cell.state_bytes * THREADS} bytes",
             requires=requires,
             context={"cell": cell, "slots": slots},
             macros=self.macros(cell.op),
