@@ -107,7 +107,8 @@ static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
     const pxe_gemm_variant *v = c->variant;
     if (v->loop != PXE_GEMM_HOPPER) return 0;
     int64_t share = pxe_shared_bytes_of_one(s->sink->device, c->is_alone ? 1 : v->resident);
-    return (int32_t)pxe_min((share - v->shared_bytes) / pxe_gemm_stage_bytes(c), MOST_STAGES);
+    return (int32_t)pxe_min((share - v->shared_bytes - pxe_gemm_exchange_bytes(c)) / pxe_gemm_stage_bytes(c),
+                            MOST_STAGES);
 }
 
 static void weigh(search *s, pxe_gemm_choice c)
@@ -165,10 +166,12 @@ static void try_splits(search *s, pxe_gemm_choice c)
     const pxe_gemm_variant *v = c.variant;
     int64_t tiles = s->shape.entries * pxe_gemm_count_tiles(&s->shape, &c);
     int64_t steps = pxe_ceil_div(s->shape.k, v->tile_k), forced = pxe_min(s->force.splits, steps);
-    c.slots = pxe_max((int64_t)s->sink->device->multiprocessors * v->resident * v->teams >> (c.m_bits + c.n_bits), 1);
+    c.slots =
+        pxe_max((int64_t)s->sink->device->multiprocessors * v->resident * v->teams >> pxe_gemm_cluster_bits(&c), 1);
     c.whole = tiles;
+    if (c.k_bits && tiles > c.slots) return;
     if (forced <= 1) consider(s, c);
-    if (!v->splits || is_beaten(s, s->least + s->model.rates->merge_launch)) return;
+    if (!v->splits || c.k_bits || is_beaten(s, s->least + s->model.rates->merge_launch)) return;
     if (pxe_gemm_triangular_side(&s->shape)) {
         try_triangle_splits(s, c, steps, forced);
         return;
@@ -196,18 +199,20 @@ static void try_splits(search *s, pxe_gemm_choice c)
     }
 }
 
+static bool has_triangle(const pxe_gemm_shape *shape) { return shape->a.fill || shape->b.fill || shape->d_fill; }
+
 /* Narrower tiles may cover d with no more of them, or with no more rounds. The deals for triangles take only whole
  * ones. */
 static void try_widths(search *s, pxe_gemm_choice c)
 {
     const pxe_gemm_variant *v = c.variant;
     const pxe_gemm_shape *shape = &s->shape;
-    int32_t most_trim = shape->a.fill || shape->b.fill || shape->d_fill ? 0 : v->most_trim;
+    int32_t most_trim = has_triangle(shape) ? 0 : v->most_trim;
     c.width = v->tile_n - (int32_t)pxe_min(pxe_round_up(s->force.trim, PXE_GEMM_WIDTH_STEP), most_trim);
     try_splits(s, c);
     if (s->force.variant || !most_trim) return;
 
-    int64_t round = pxe_max(s->sink->device->multiprocessors >> (c.m_bits + c.n_bits), 1);
+    int64_t round = pxe_max(s->sink->device->multiprocessors >> pxe_gemm_cluster_bits(&c), 1);
     int64_t down = shape->entries * pxe_ceil_div(shape->a.rows, v->tile_m << c.m_bits);
     int64_t across = pxe_ceil_div(shape->b.rows, v->tile_n << c.n_bits);
     const int64_t counts[] = {across, pxe_round_up(down * across, round) / down};
@@ -226,8 +231,10 @@ static void try_clusters(search *s, pxe_gemm_choice c)
     const int64_t m = s->shape.a.rows, n = s->shape.b.rows;
     int count = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? PXE_GEMM_CLUSTER_FORMS : 1;
     for (int form = 0; form < count; form++) {
-        c.m_bits = form & 1;
-        c.n_bits = (uint32_t)form >> 1;
+        c.m_bits = form == 1;
+        c.n_bits = form == 2;
+        c.k_bits = form == 3;
+        if (c.k_bits && !(v->can_halve && s->shape.k > v->tile_k && !has_triangle(&s->shape))) continue;
         bool is_worth_sharing = c.m_bits ? m > v->tile_m && 2 * n > v->tile_n
                                          : !c.n_bits || (n > v->tile_n - v->most_trim && 2 * m > v->tile_m);
         if (s->force.cluster ? s->force.cluster == form + 1 : is_worth_sharing) try_widths(s, c);

@@ -6,14 +6,14 @@
 
 typedef struct {
     const pxe_gemm_variant *variant;
-    bool is_transposed;      /* what follows is of the transposed problem */
-    bool packs_a, packs_b;   /* into scratch, in the type and the order that the kernel takes */
-    bool packs_all;          /* even what the kernel could read where it is, if that is misaligned */
-    bool fetches_early;      /* the blocks share out a prefetch of a and b, before they wait */
-    bool is_alone;           /* a block takes the shared memory of two, for a deeper ring */
-    bool expands;            /* a triangular or symmetric operand is first written out as a plain one */
-    uint32_t m_bits, n_bits; /* of the cluster */
-    int32_t width;           /* of a tile, which may be less than the variant's */
+    bool is_transposed;              /* what follows is of the transposed problem */
+    bool packs_a, packs_b;           /* into scratch, in the type and the order that the kernel takes */
+    bool packs_all;                  /* even what the kernel could read where it is, if that is misaligned */
+    bool fetches_early;              /* the blocks share out a prefetch of a and b, before they wait */
+    bool is_alone;                   /* a block takes the shared memory of two, for a deeper ring */
+    bool expands;                    /* a triangular or symmetric operand is first written out as a plain one */
+    uint32_t m_bits, n_bits, k_bits; /* of the cluster */
+    int32_t width;                   /* of a tile, which may be less than the variant's */
     int32_t stages;
     int64_t slots;         /* items that the device works on at once */
     int64_t whole, tail;   /* tiles that are not split, and that are */
@@ -42,6 +42,14 @@ bool pxe_gemm_choose_member(pxe_gemm_choice *choice, const pxe_sink *sink, const
 
 /* The grouped kernel that is fastest for problems of one type and layout, or NULL if they are faster one by one. */
 const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count);
+
+static inline uint32_t pxe_gemm_cluster_bits(const pxe_gemm_choice *c) { return c->m_bits + c->n_bits + c->k_bits; }
+
+/* The shared memory in which a block receives the sums of half its tile. */
+static inline int32_t pxe_gemm_exchange_bytes(const pxe_gemm_choice *c)
+{
+    return c->k_bits ? c->variant->tile_m / 2 * c->width * (int32_t)sizeof(float) : 0;
+}
 
 static inline int32_t pxe_gemm_stage_bytes(const pxe_gemm_choice *c)
 {

@@ -118,12 +118,13 @@ static bool needs_alignment(const pxe_gemm_variant *v, uint8_t order)
     return !(v->loop == PXE_GEMM_TILES && uses_fma_units(v) && order == PXE_GEMM_ALONG_K);
 }
 
-/* Of the lines of a tile of so many rows, on average. Those of a box that lies across k are cut, not left out. */
-static double lines_cut(int64_t rows, int64_t tile, uint8_t order)
+/* Of a step's lines of a or b, on average, those that run past its edge. Along k, whole lines are left out instead. */
+static double lines_cut(int64_t rows, int64_t tile, uint8_t order, int64_t k)
 {
-    return order == PXE_GEMM_ACROSS_K && rows % PXE_GEMM_GROUP_ROWS
-               ? (double)PXE_GEMM_GROUP_ROWS / (double)pxe_ceil_div(rows, tile)
-               : 0;
+    if (order != PXE_GEMM_ACROSS_K) return 0;
+    double of_last_box =
+        rows % PXE_GEMM_GROUP_ROWS ? (double)PXE_GEMM_GROUP_ROWS / (double)pxe_ceil_div(rows, tile) : 0;
+    return of_last_box + (double)tile * (1 - (double)k / (double)pxe_round_up(k, PXE_GEMM_GROUP_ROWS));
 }
 
 /* How much longer a block of the Hopper loop waits for its lines because others want them too. */
@@ -150,16 +151,22 @@ static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, co
         slowdown *= (double)pxe_round_up(shape->k, v->part_k) / (double)pxe_round_up(shape->k, v->tile_k);
     slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
     if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
-    double blocks = (double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits));
+    double blocks = (double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c));
     double fill = fmin(blocks / model->multiprocessors, 1), crowding = 1;
     if (v->loop == PXE_GEMM_HOPPER) {
-        double cut = lines_cut(shape->a.rows, v->tile_m, v->a_order) + lines_cut(shape->b.rows, c->width, v->b_order);
+        double cut = lines_cut(shape->a.rows, v->tile_m, v->a_order, shape->k) +
+                     lines_cut(shape->b.rows, c->width, v->b_order, shape->k);
+        double of_a = (double)shape->a.entries * (double)shape->a.rows,
+               of_b = (double)shape->b.entries * (double)shape->b.rows;
+        if (bytes_read(shape, v) >= L2_BYTES)
+            slowdown *= 1 + model->rates->unshared * (c->m_bits * of_a + c->n_bits * of_b) / (of_a + of_b);
         crowding = crowding_of(model, c, fill, skew_of(shape, c, m, n));
         slowdown *= 1 + fill * model->rates->cut_lines * cut / (v->tile_m + c->width);
     }
     double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
 
     double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;
+    epilogue *= c->k_bits ? model->rates->half_epilogue : 1;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
     return (pace){slowdown * cost->step * (1 - model->rates->trim * left_out),
                   slowdown * crowding * cost->lone_step * (1 - model->rates->lone_trim * left_out) *
@@ -175,7 +182,7 @@ static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, p
 {
     const pxe_gemm_variant *v = c->variant;
     if (!items) return 0;
-    double mean = ceil((double)(items << (c->m_bits + c->n_bits)) / v->teams) / model->multiprocessors;
+    double mean = ceil((double)(items << pxe_gemm_cluster_bits(c)) / v->teams) / model->multiprocessors;
     double each = ceil(mean);
     double busy = steps * p.step + p.item, alone = steps * p.lone_step + p.lone_item;
     alone += model->costs[v->cost_row].spread * fmin(mean, 1);
@@ -195,7 +202,7 @@ static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choic
 {
     const pxe_gemm_variant *v = c->variant;
     double longest = c->tail ? (double)c->chunk / v->tile_k : steps;
-    double blocks = (double)((c->whole + c->tail) << (c->m_bits + c->n_bits)), total = blocks * steps * share;
+    double blocks = (double)((c->whole + c->tail) << pxe_gemm_cluster_bits(c)), total = blocks * steps * share;
     double each = (c->tail ? total / longest + blocks / 2 : blocks) / model->multiprocessors;
     double busiest =
         total / model->multiprocessors + (c->tail ? LAST_SPLIT * longest : LAST_TILE * steps * (share - 0.5));
@@ -259,7 +266,7 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double stored = written * (c->whole ? write_slowdown(model, shape, c) : 1);
     double loaded = (read + shape->terms * written) * (c->is_alone ? cost->deep_memory : cost->memory) *
                     (1 + rates->skew * skew_of(shape, c, m, n));
-    double blocks = ceil((double)((c->whole + c->tail * c->splits) << (c->m_bits + c->n_bits)) / v->teams);
+    double blocks = ceil((double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c)) / v->teams);
     double rate = fmin(rates->memory * model->multiprocessors,
                        rates->lone_memory * blocks * (v->resident == 1 || c->is_alone ? 1 : rates->shallow));
     double start = cost->memory_start * (c->fetches_early ? rates->early : 1);
@@ -301,7 +308,8 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
 
     double compute = 0;
     if (share < 1) compute = uneven_rounds_of(model, c, pace_of(model, shape, c, parts), steps, share);
-    if (share == 1 && c->whole) compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, steps);
+    if (share == 1 && c->whole)
+        compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, ceil(steps / (1 << c->k_bits)));
     if (share == 1 && parts)
         compute +=
             rounds_of(model, c, pace_of(model, shape, c, true), parts, passes_of(shape) * (double)c->chunk / v->tile_k);
@@ -314,6 +322,7 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     clocks += REREAD * costly_rereads(shape, c) / model->multiprocessors * clocks * clocks /
               (clocks * clocks + WARMING * WARMING);
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
+    if (c->k_bits) clocks += model->rates->exchange_start + model->rates->exchange * pxe_gemm_exchange_bytes(c);
     if (share < 1) clocks += UNEVEN_END;
     clocks += preparing(model, shape, c);
     return parts ? clocks + merging(model, shape, c) : clocks;
@@ -338,21 +347,4 @@ double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_s
     double copied = (double)side->entries * side_of_squares * side_of_squares * (is_symmetric ? 1 : 0.6);
     double clocks = fmax(copied * EXPANSION_COPY, bytes * (is_symmetric ? 2 : 1.1) / model->rates->pack);
     return EXPANSION_LAUNCH * model->rates->pack_launch + clocks / model->multiprocessors;
-}
-
-/* It takes its share of the device and half of its longest item; or that item, if that is more. */
-double pxe_gemm_estimate_group(const pxe_gemm_model *model, const pxe_gemm_shape *shapes, int count,
-                               const pxe_gemm_variant *v)
-{
-    double work = 0, longest = 0, bytes = 0;
-    for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
-        double items = (double)(s->entries * pxe_ceil_div(s->a.rows, v->tile_m) * pxe_ceil_div(s->b.rows, v->tile_n));
-        double steps = (double)pxe_ceil_div(s->k, v->tile_k);
-        pace p = pace_of(model, s, &(pxe_gemm_choice){.variant = v, .width = v->tile_n}, false);
-        work += items * (steps * p.step + p.item) / model->multiprocessors;
-        longest = fmax(longest, steps * p.lone_step + p.lone_item);
-        bytes += bytes_read(s, v) + bytes_written(s);
-    }
-    double traffic = bytes * model->costs[v->cost_row].memory / (model->rates->memory * model->multiprocessors);
-    return longer_of(model, fmax(longest, work + longest / 2), traffic);
 }

@@ -27,8 +27,4 @@ double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape
 /* Writing out a triangular or symmetric operand, as so many bytes. */
 double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes);
 
-/* One launch of a grouped kernel. */
-double pxe_gemm_estimate_group(const pxe_gemm_model *model, const pxe_gemm_shape *shapes, int count,
-                               const pxe_gemm_variant *variant);
-
 #endif

@@ -36,10 +36,10 @@ static int64_t shared_bytes_to_spread(const ptxelem_device *device, int64_t bloc
 ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
-    uint32_t cluster = 1U << (c->m_bits + c->n_bits);
+    uint32_t cluster = 1U << pxe_gemm_cluster_bits(c);
     int64_t blocks =
         v->loop == PXE_GEMM_HOPPER ? pxe_min(launch->items, c->slots) * cluster : pxe_ceil_div(launch->items, v->teams);
-    int64_t shared_bytes = v->shared_bytes + c->stages * pxe_gemm_stage_bytes(c);
+    int64_t shared_bytes = v->shared_bytes + c->stages * pxe_gemm_stage_bytes(c) + pxe_gemm_exchange_bytes(c);
     if (v->loop == PXE_GEMM_TILES) shared_bytes = pxe_max(shared_bytes, shared_bytes_to_spread(sink->device, blocks));
     if (v->math > sink->math) sink->math = v->math;
     return pxe_emit(sink, &(pxe_launch){

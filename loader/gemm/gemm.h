@@ -18,7 +18,8 @@
 typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
-    bool splits, can_fetch_early, is_grouped, is_gram, deals_triangles, a_may_have_structure, b_may_have_structure;
+    bool splits, can_halve, can_fetch_early, is_grouped, is_gram, deals_triangles, a_may_have_structure,
+        b_may_have_structure;
     int32_t turns, most_trim, tile_m, tile_n, tile_k, part_k, teams, resident, shared_bytes, stage_bytes;
     int32_t cost_row;
     const char *cost_name;
@@ -35,8 +36,8 @@ static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
     return pxe_dtypes[dtype].size < sizeof(float) ? PTXELEM_F32 : (ptxelem_dtype)dtype;
 }
 
-/* None, pairs along m, and pairs along n. Clusters of 4 and 8 are no faster on an H100. */
-enum { PXE_GEMM_CLUSTER_FORMS = 3 };
+/* None, and pairs along m, n and k. Clusters of 4 and 8 are no faster on an H100. */
+enum { PXE_GEMM_CLUSTER_FORMS = 4 };
 
 /* Overrides the cost model, for tests and tuning. A field that is 0 is left to it. */
 typedef struct {

@@ -2,14 +2,35 @@
 #include <math.h>
 #include <string.h>
 
-#include "gemm/cost.h"
+#include "gemm/choose.h"
 
-enum { REMEMBERED_GROUPS = 4 };
+enum { REMEMBERED_GROUPS = 4, MOST_COPIES = 256 };
 
 static double volume_of(const pxe_gemm_shape *shape)
 {
     return (double)shape->entries * (double)(shape->a.rows + 64) * (double)(shape->b.rows + 64) *
            (double)(shape->k + 64);
+}
+
+/* Each member counts as its part of a batch of its like that is as large as the group. The launch also lasts as long as
+ * any one of them would alone. */
+static double estimate_launch(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count, double volume,
+                              const pxe_gemm_variant *v)
+{
+    double clocks = 0, longest = 0;
+    for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
+        int64_t copies = llround(fmin(volume / volume_of(s), MOST_COPIES));
+        pxe_gemm_shape batch = *s;
+        batch.entries *= copies;
+        batch.a.entries *= copies;
+        batch.b.entries *= copies;
+        pxe_gemm_choice alone, together;
+        if (!pxe_gemm_choose_member(&alone, sink, s, v) || !pxe_gemm_choose_member(&together, sink, &batch, v))
+            return INFINITY;
+        clocks += together.clocks / (double)copies;
+        longest = fmax(longest, alone.clocks);
+    }
+    return fmax(clocks, longest);
 }
 
 static const pxe_gemm_variant *search_for_group(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count)
@@ -29,11 +50,10 @@ static const pxe_gemm_variant *search_for_group(const pxe_sink *sink, const pxe_
     double slope = (c.clocks - small.clocks) / fmax(volume_of(largest) - volume_of(smallest), 1);
     double least = count * small.clocks + slope * (volume - count * volume_of(smallest));
 
-    pxe_gemm_model model = pxe_gemm_model_of(sink->device);
     const pxe_gemm_variant *best = NULL;
     for (const pxe_gemm_variant *v = pxe_gemm_variants; v < pxe_gemm_variants + pxe_gemm_variant_count; v++) {
-        if (!v->is_grouped || !pxe_gemm_choose_member(&c, sink, largest, v)) continue;
-        double clocks = pxe_gemm_estimate_group(&model, shapes, count, v);
+        if (!v->is_grouped) continue;
+        double clocks = estimate_launch(sink, shapes, count, volume, v);
         if (clocks < least) best = v;
         least = fmin(least, clocks);
     }

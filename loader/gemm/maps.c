@@ -80,6 +80,7 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     *ring = (pxe_gemm_ring){.stages = (uint32_t)c->stages,
                             .width = (uint32_t)c->width,
                             .stage_bytes = (uint32_t)pxe_gemm_stage_bytes(c),
+                            .k_bits = c->k_bits,
                             .m_bits = c->m_bits,
                             .n_bits = c->n_bits};
     PXE_TRY(describe_operand(&maps->a, &launch->edge_maps[0], p, &p->a, c));

@@ -135,7 +135,7 @@ static pxe_gemm_force force_of(const pxe_gemm_choice *c)
 {
     return (pxe_gemm_force){c->variant,
                             (int32_t)pxe_max(c->splits, 1),
-                            (int32_t)(1 + c->m_bits + 2 * c->n_bits),
+                            (int32_t)(1 + c->m_bits + 2 * c->n_bits + 3 * c->k_bits),
                             c->is_transposed,
                             (int32_t)c->tail,
                             c->packs_all,

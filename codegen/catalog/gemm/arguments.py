@@ -158,6 +158,7 @@ RING = Record(
         Field("stage_bytes", U32),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
         Field("n_bits", U32, "or 2^n_bits along n, which share a"),
+        Field("k_bits", U32, "or 2^k_bits along k. Then it has one item, of two steps or more"),
         Field(
             "sharers",
             Array(U32, 2),

@@ -47,6 +47,12 @@ RATES = Record(
         Field("busy_pair", F64, "the same in clusters"),
         Field("busy_skew", F64, "and how much more for each halving of the alignment of the lines"),
         Field("cut_lines", F64, "how much longer its step is if all the lines run past the edge of a or b"),
+        Field("exchange_start", F64, "the time that blocks which share the terms of a tile take to meet"),
+        Field("exchange", F64, "and for each byte that one receives"),
+        Field("half_epilogue", F64, "the share of an epilogue that each then has"),
+        Field(
+            "unshared", F64, "how much longer a pair's step is if all that comes from DRAM is what it does not share"
+        ),
     ),
 )
 

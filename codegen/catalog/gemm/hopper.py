@@ -202,6 +202,12 @@ class Hopper:
         return self.resident == 1 and self.turns == 1 and self.tile_n > GROUP_ROWS and not self.promotes
 
     @property
+    def can_halve(self) -> bool:
+        """Two blocks can share the terms of a tile. Wider ones have no room for the sums that they exchange."""
+        is_plain = self.turns == 1 and self.pieces == 1 and not self.is_grouped
+        return is_plain and self.tile_m == 2 * GROUP_ROWS and self.tile_n <= 3 * GROUP_ROWS
+
+    @property
     def follows_pointers(self) -> bool:
         """Groups have no arrays of pointers, and pieces come from scratch."""
         return not self.is_grouped and self.pieces == 1
@@ -236,6 +242,7 @@ class Hopper:
             stage_bytes=self.stage_bytes,
             staged=self.staged,
             turns=self.turns,
+            can_halve=self.can_halve,
             most_trim=self.tile_n - self.widths[-1],
             can_fetch_early=self.prefetches_together,
             is_grouped=self.is_grouped,

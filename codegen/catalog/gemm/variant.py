@@ -70,6 +70,7 @@ class Variant:
     most_trim: int = 0  # the columns that a launch can leave off every tile
     part_k: int = 0  # the terms in a part of a step, if the last step leaves out the parts that it has no terms for
     splits: bool = True  # its tiles can be split along k
+    can_halve: bool = False  # the two blocks of a cluster can each sum half of k
     can_fetch_early: bool = False  # its blocks can share out a prefetch of a and b
     is_grouped: bool = False
     structured: str = ""  # which of a and b may be triangular or symmetric. With either, they may be partners
