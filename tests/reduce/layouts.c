@@ -59,6 +59,25 @@ TEST_LOOP(many_runs, COUNT(probes))
 }
 END_TEST
 
+/* In the narrow types, a run is shorter than a sector or even a vector. */
+TEST_LOOP(many_short_runs, COUNT(probes))
+{
+    for (int64_t length = 8; length <= 13; length += 5)
+        run_layout("rows", probes[_i], (layout){"rkr", .shape = {17, 67, length}, .offset = length % 2});
+}
+END_TEST
+
+/* Four blocks fit a multiprocessor, and the plain choice would be a few more. */
+TEST(no_few_blocks_are_left_for_a_second_wave)
+{
+    int64_t room = 4 * (int64_t)device_facts().multiprocessors;
+    ptxelem_plan rows = run_layout("rows", probes[5], (layout){"kr", .shape = {4 * room + 2, 1139}});
+    ck_assert_int_eq(rows.launches[0].grid[0], 2 * room + 1);
+    ptxelem_plan columns = run_layout("columns", probes[5], (layout){"rk", .shape = {37, 256 * room + 256}});
+    ck_assert_int_le(columns.launches[0].grid[0], room);
+}
+END_TEST
+
 TEST_LOOP(columns_of_any_pitch, COUNT(probes))
 {
     int64_t lanes = lanes_of(&probes[_i]);
@@ -118,6 +137,13 @@ TEST_LOOP(tiny_problems_are_gathered, COUNT(probes) - 1)
 }
 END_TEST
 
+TEST(small_skewed_columns_are_gathered)
+{
+    int64_t steps = 200 * (int64_t)device_facts().multiprocessors;
+    run_layout("gather", probes[2], (layout){"rk", .shape = {steps, 35}});
+}
+END_TEST
+
 TEST_LOOP(long_columns, COUNT(probes))
 {
     int64_t lanes = lanes_of(&probes[_i]);
@@ -143,6 +169,7 @@ TEST_LOOP(short_results_follow_the_outputs, COUNT(probes))
         int64_t n = extents[i];
         run_layout(NULL, probes[_i], (layout){"kkr", .shape = {21, n, 3}, {1, 21, 21 * n}});
         run_layout(NULL, probes[_i], (layout){"kkkr", .shape = {30, 6, n, 2}, {12 * n, 1, 6, 6 * n}});
+        run_layout(NULL, probes[_i], (layout){"kkr", .shape = {21, n, 16}, {1, 21, 21 * n}});
     }
     int64_t planes = (int64_t)device_facts().multiprocessors * lanes_of(&probes[_i]) * 4; /* enough to be staged */
     trial t = probes[_i];
