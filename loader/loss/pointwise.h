@@ -11,6 +11,7 @@ typedef struct {
     pxe_map_op map;
     int loss;           /* its number among the arguments; the next is the input that gives the shape */
     int first_optional; /* the first weight, or else `incoming` */
+    int storing_turns;  /* the most for a block of the flat kernel that stores */
 
     /* With two gradients: how to sum the second where its input is broadcast. */
     struct {

@@ -24,8 +24,8 @@ enum {
     LONG_ROW = 512,    /* elements, from which ragged ends matter little to vectors */
 };
 
-static const double VECTOR_OVERHEAD = 0.97; /* of the tiled kernel, whose many registers allow few blocks */
-static const double ELEMENT_OVERHEAD = 0.1;
+static const double VECTOR_OVERHEAD = 0.9;  /* of the tiled kernel, whose many registers allow few blocks */
+static const double ELEMENT_OVERHEAD = 0.12;
 
 static bool has_single_factors(const pxe_loss_problem *problem)
 {
@@ -62,8 +62,8 @@ static uint32_t blocks_for_small_sum(const pxe_loss_pieces *pieces, int64_t coun
 static int64_t turns_for_each_block(const pxe_loss_pieces *pieces, int64_t turns)
 {
     const pxe_map_problem *map = &pieces->problem->map;
-    if (map->operands[map->leader].written) return 1;
-    return pxe_max(pxe_min(turns / BLOCKS_PER_SM / pieces->sink->device->multiprocessors, MOST_TURNS), 1);
+    int64_t most = map->operands[map->leader].written ? pieces->problem->group->storing_turns : MOST_TURNS;
+    return pxe_max(pxe_min(turns / BLOCKS_PER_SM / pieces->sink->device->multiprocessors, most), 1);
 }
 
 static pxe_launch flat_launch(const pxe_loss_pieces *pieces, pxe_loss_pointwise_arguments *arguments)

@@ -3,20 +3,24 @@
 #include <stdlib.h>
 
 /* Nanoseconds of a multiprocessor, fitted on an H100 to random layouts. */
-static const double ELEMENT = 0.17;        /* for each thread's turn, even an idle one */
-static const double LOADED_LINE = 0.41;    /* that a warp's access touches */
-static const double STORED_LINE = 0.57;    /* likewise */
-static const double RAGGED_LINE = 0.4;     /* more, if a patch's lines do not start with the output's sectors */
-static const double SECTOR = 0.26;         /* that a block fetches */
-static const double TILES_START = 810;     /* the second phase of the last tiles */
-static const double VECTOR = 0.42;         /* of each operand of a tile */
-static const double NARROW_VECTOR = 1.1;   /* more, if it is staged through registers */
-static const double REPEATED_VECTOR = 3.1; /* more, if all blocks stage the same few, from one part of L2 */
-static const double TILE_SECTOR = 0.8;     /* of an input that is gathered beside the tiles */
-static const double LONE_STORE = 0.88;     /* of an element, where the output has gaps */
+static const double ELEMENT = 0.15;     /* for each thread's turn, even an idle one */
+static const double LOADED_LINE = 0.43; /* that a warp's access touches */
+static const double RAGGED_LINE = 1.23; /* of a patch, if it does not start with a sector of the output */
+static const double SHORT_LINE = 0.29;  /* of a patch, if it does not fill one */
+static const double SECTOR = 0.47;      /* that a block fetches */
 
-/* Factors for a problem that outgrows L2. Memory serves long runs best. */
-static const double LARGE_PATCHES = 2, LARGE_RUNS = 0.75;
+static const double TILES_START = 835;    /* the second phase of the last tiles */
+static const double TILE_ROW = 0.3;       /* for each line along x */
+static const double VECTOR = 0.25;        /* of each operand */
+static const double WHOLE_VECTOR = 0.11;  /* instead, if it has one lane */
+static const double HALO_VECTOR = 1.18;   /* more, if the output's lines are ragged */
+static const double NARROW_VECTOR = 0.53; /* more, if it is staged through registers */
+static const double SHARED_VECTOR = 2;    /* more, if all blocks stage the same few, from one part of L2 */
+static const double STAGED_SECTOR = 0.34;
+static const double GATHERED_SECTOR = 1.28;
+static const double LONE_STORE = 0.84; /* of an element, where the output has gaps */
+
+static const double IN_ORDER = 0.85; /* the output's order is preferred, since it never goes far wrong */
 
 enum {
     NARROWEST_PATCH = 8,
@@ -41,7 +45,7 @@ static bool lines_are_even(const pxe_layout *layout, int k, const pxe_axis_order
 
 static double sectors_for_each_index(const pxe_layout *layout, int k, const pxe_box *box)
 {
-    return is_resident(layout, k) ? 0 : (double)pxe_map_pieces_in(box, layout, k, SECTOR_BYTES) / (double)box->indices;
+    return (double)pxe_map_pieces_in(box, layout, k, SECTOR_BYTES) / (double)box->indices;
 }
 
 /* For each index. A patch as wide as a warp stands for the output's order. */
@@ -59,13 +63,14 @@ static double cost_of_singles(const pxe_map_problem *problem, const pxe_layout *
     double turn = WARP * (ELEMENT + overhead), fetching = 0;
     for (int k = 0; k < layout->operand_count; k++) {
         if (!pxe_map_is_tensor(&problem->sources[k])) continue;
-        bool is_stored = problem->operands[k].written;
-        turn += (is_stored ? STORED_LINE : LOADED_LINE) * (double)pxe_map_pieces_in(&warp, layout, k, LINE_BYTES);
-        int64_t grain = pxe_min(width, SECTOR_BYTES / layout->operands[k].size);
-        if (!is_stored)
-            fetching += SECTOR * sectors_for_each_index(layout, k, &block);
-        else if (is_patch && !lines_are_even(layout, k, &tiling->direct, nx, grain))
-            turn += RAGGED_LINE * (double)height;
+        int64_t in_sector = SECTOR_BYTES / layout->operands[k].size;
+        if (!problem->operands[k].written) {
+            turn += LOADED_LINE * (double)pxe_map_pieces_in(&warp, layout, k, LINE_BYTES);
+            if (!is_resident(layout, k)) fetching += SECTOR * sectors_for_each_index(layout, k, &block);
+        } else if (is_patch) {
+            bool is_ragged = !lines_are_even(layout, k, &tiling->direct, nx, pxe_min(width, in_sector));
+            turn += (RAGGED_LINE * is_ragged + SHORT_LINE * (width < in_sector)) * (double)height;
+        }
     }
     int64_t turns = is_patch ? pxe_round_up(nx, width) * pxe_round_up(lines, height * few) : nx * lines;
     return turn / WARP * (double)turns / (double)(nx * lines) + fetching;
@@ -77,23 +82,24 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
 {
     int64_t lanes = problem->row->lanes, least = problem->row->tiled->threads * lanes, nx = tiling->extent_x;
     pxe_box tile = pxe_map_patch_of(layout, tiling, USUAL_TILE_X, least / USUAL_TILE_X);
-    double vector = overhead, element = 0;
+    double vector = overhead, element = TILE_ROW / (double)nx;
     for (int k = 0; k < layout->operand_count; k++) {
         if (!pxe_map_is_tensor(&problem->sources[k])) continue;
         int64_t step = llabs(layout->operands[k].strides[0]);
-        vector += VECTOR;
+        vector += lanes > 1 ? VECTOR : WHOLE_VECTOR;
         if (tiling->staged_operands >> k & 1) {
             if (layout->operands[k].size < PXE_MAP_ASYNC_BYTES && tiling->extent_y % lanes) vector += NARROW_VECTOR;
-            if (is_resident(layout, k)) vector += REPEATED_VECTOR;
+            if (is_resident(layout, k)) vector += SHARED_VECTOR;
+            element += STAGED_SECTOR * sectors_for_each_index(layout, k, &tile);
         } else if (problem->operands[k].written) {
             element += step == 1 ? 0 : LONE_STORE;
-        } else if (step > 1 || tiling->gathered_operands >> k & 1) {
-            element += TILE_SECTOR * sectors_for_each_index(layout, k, &tile);
+        } else if ((step > 1 || tiling->gathered_operands >> k & 1) && !is_resident(layout, k)) {
+            element += GATHERED_SECTOR * sectors_for_each_index(layout, k, &tile);
         }
     }
     bool has_halo = layout->operands[problem->leader].strides[0] == 1 &&
                     !lines_are_even(layout, problem->leader, &tiling->direct, nx, lanes);
-    if (lanes == 1) vector /= 2; /* it has no lanes to gather */
+    if (has_halo) vector += HALO_VECTOR;
     int64_t vectors = pxe_ceil_div(nx + (has_halo ? 2 * lanes - 1 : 0), lanes), plane = nx * tiling->extent_y;
     return vector * (double)vectors / (double)nx * (double)pxe_max(least, plane) / (double)plane + element;
 }
@@ -101,14 +107,13 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
 pxe_singles pxe_map_weigh_tiles(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
                                 const pxe_tiling *tiling, pxe_overheads overheads)
 {
-    bool outgrows_cache = pxe_layout_count(layout) * layout->operands[problem->leader].size > sink->device->l2_bytes;
     pxe_singles best = {0, NULL, 0};
     double least = cost_of_tiles(problem, layout, tiling, overheads.vector) +
                    TILES_START * sink->device->multiprocessors / (double)pxe_layout_count(layout);
     for (int64_t width = WARP; width >= NARROWEST_PATCH; width /= 2) {
         if (width < WARP && (width > tiling->extent_x || tiling->extent_x > LONGEST_PATCHED)) continue;
         double cost = cost_of_singles(problem, layout, tiling, width, overheads.element);
-        if (outgrows_cache) cost *= width < WARP ? LARGE_PATCHES : LARGE_RUNS;
+        if (width == WARP) cost *= IN_ORDER;
         if (cost >= least) continue;
         least = cost;
         best = (pxe_singles){PXE_MAP_FEW, width < WARP ? tiling : NULL, width};

@@ -32,6 +32,7 @@ class Group:
     gradients: str = "dx"  # each is `d` and the name of an input
     weights: str = ""  # inputs that come from ptxelem_loss_params
     has_strided: bool = False  # a kernel for single elements alone, which is worth its size for the commonest losses
+    storing_turns: int = 2  # of a flat block. One is best for memory, but a long formula leaves no time for its sum
 
     @property
     def macros(self) -> list[str]:
@@ -52,6 +53,7 @@ GROUPS = [
             Kind("huber", "d^2/2 or delta*(|d| - delta/2), where d = x - target", "delta"),
         ),
         has_strided=True,
+        storing_turns=1,
     ),
     Group(
         "bce", (Kind("bce", "-weight*(target*log(x) + (1 - target)*log(1 - x))"),), weights="weight", has_strided=True
