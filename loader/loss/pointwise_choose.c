@@ -24,7 +24,7 @@ enum {
     LONG_ROW = 512,    /* elements, from which ragged ends matter little to vectors */
 };
 
-static const double VECTOR_OVERHEAD = 0.9;  /* of the tiled kernel, whose many registers allow few blocks */
+static const double VECTOR_OVERHEAD = 0.9; /* of the tiled kernel, whose many registers allow few blocks */
 static const double ELEMENT_OVERHEAD = 0.12;
 
 static bool has_single_factors(const pxe_loss_problem *problem)

@@ -20,7 +20,8 @@ static const double STAGED_SECTOR = 0.34;
 static const double GATHERED_SECTOR = 1.28;
 static const double LONE_STORE = 0.84; /* of an element, where the output has gaps */
 
-static const double IN_ORDER = 0.85; /* the output's order is preferred, since it never goes far wrong */
+static const double IN_ORDER = 0.85;     /* the output's order is preferred, since it never goes far wrong */
+static const double LARGE_PATCHES = 1.2; /* beyond L2, since memory serves long runs best */
 
 enum {
     NARROWEST_PATCH = 8,
@@ -107,13 +108,14 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
 pxe_singles pxe_map_weigh_tiles(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
                                 const pxe_tiling *tiling, pxe_overheads overheads)
 {
+    bool outgrows_cache = pxe_layout_count(layout) * layout->operands[problem->leader].size > sink->device->l2_bytes;
     pxe_singles best = {0, NULL, 0};
     double least = cost_of_tiles(problem, layout, tiling, overheads.vector) +
                    TILES_START * sink->device->multiprocessors / (double)pxe_layout_count(layout);
     for (int64_t width = WARP; width >= NARROWEST_PATCH; width /= 2) {
         if (width < WARP && (width > tiling->extent_x || tiling->extent_x > LONGEST_PATCHED)) continue;
         double cost = cost_of_singles(problem, layout, tiling, width, overheads.element);
-        if (width == WARP) cost *= IN_ORDER;
+        cost *= width == WARP ? IN_ORDER : outgrows_cache ? LARGE_PATCHES : 1;
         if (cost >= least) continue;
         least = cost;
         best = (pxe_singles){PXE_MAP_FEW, width < WARP ? tiling : NULL, width};

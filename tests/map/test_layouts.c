@@ -78,7 +78,7 @@ TEST_LOOP(small_transposes_take_patches, 3 * COUNT(widths))
     problem p = where_problem(width, 3, shape, "strided");
     p.strategy = PTXELEM_STRATEGY_AUTO;
     for (int k = 1; k < 4; k++) store_in_order(&p, k, turn == 2 ? (int[]){2, 1, 0} : (int[]){0, 2, 1});
-    p.operands[0].offset = turn;
+    p.operands[0] = (operand_plan){AS_TENSOR, {shape[1] * 64, 64, 1}, .offset = turn};
     int64_t block = p.row->strided->threads * (lanes_of(width) < 4 ? lanes_of(width) : 4);
     ck_assert_int_gt((check_problem(&p).launches[0].grid[0] - 1) * block, shape[0] * shape[1] * shape[2]);
 }
@@ -243,7 +243,7 @@ TEST(a_part_of_a_wave_with_gaps_leaves_no_room_to_crowd)
     ptxelem_plan plan;
     OK(ptxelem_copy(&y, &x, &(ptxelem_options){.plan_only = &plan}));
     ck_assert_int_eq(plan.launches[0].grid[0], (int64_t)device.multiprocessors * 6);
-    int64_t blocks = (device.shared_bytes_per_block + 1024) / (plan.launches[0].shared_bytes + 1024);
+    int64_t blocks = (device.shared_bytes_per_block + 1024L) / (plan.launches[0].shared_bytes + 1024L);
     if (device.capability >= 90) ck_assert_int_eq(blocks, 6);
 }
 
