@@ -131,6 +131,8 @@ static void weigh_teams(search *s, bool is_deep, int64_t widest)
     }
 }
 
+static bool is_complex(const search *s) { return s->a->dtype == PTXELEM_C64 || s->a->dtype == PTXELEM_C128; }
+
 /* What the memory's time is multiplied by for the kernels that take vectors. It is below 1 for short aligned rows,
  * where single elements are slower than their estimate. */
 static double slowness_of_vectors(const search *s)
@@ -140,8 +142,18 @@ static double slowness_of_vectors(const search *s)
     bool is_even = m->pitch % VECTOR_BYTES == 0;
     if (pxe_level2_has_stray_lines(m)) return 2.4;
     if (s->is_along_rows && is_even && line >= LINE_BYTES / 2 && line <= LINE_BYTES) return 0.9;
-    if (s->a->dtype == PTXELEM_C64 || s->a->dtype == PTXELEM_C128) return 1.3;
+    if (is_complex(s)) return 1.3;
     return !is_even && s->size == 2 ? 1.3 : 1.11;
+}
+
+/* From memory, these are slower than vectors, whatever their estimate: teams that read parts of sectors, complex sums
+ * in splits, and more than a wave of deep blocks with elements of up to 4 bytes. */
+static bool is_overrated(const search *s, const pxe_level2_choice *c)
+{
+    if (!s->is_cold || s->a->matrix.side) return false;
+    if (!s->is_along_rows && c->width < s->results && c->width * s->size < SECTOR_BYTES) return true;
+    if (c->splits > 1) return is_complex(s);
+    return c->is_deep && s->size <= 4 && threads_of(c) > s->resident;
 }
 
 bool pxe_level2_choose_singles(pxe_level2_choice *choice, const pxe_sink *sink, const pxe_level2_form *a,
@@ -176,7 +188,7 @@ bool pxe_level2_choose_singles(pxe_level2_choice *choice, const pxe_sink *sink, 
     } else {
         weigh_teams(&s, false, widest);
         if (s.terms > 4 * PXE_LEVEL2_DEEP_DEPTH) weigh_teams(&s, true, widest);
-        if (!s.best.splits) return false;
+        if (!s.best.splits || is_overrated(&s, &s.best)) return false;
     }
 
     *choice = s.best;
