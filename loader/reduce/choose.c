@@ -145,6 +145,7 @@ static bool try_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_task *ta
     deal->variant = is_aligned ? &task->cell->columns : &task->cell->skewed;
     deal->items = deal->items / width * pxe_ceil_div(width, lanes);
     deal->width = width;
+    deal->is_aligned = is_aligned;
     deal->parts_first = width == lanes && reduced_stride(task, 0) == width;
     return true;
 }
@@ -177,15 +178,16 @@ static int64_t widest_tile(const pxe_sink *sink, const pxe_task *task, const pxe
 }
 
 /* A few blocks more than fit would leave most of the GPU waiting for them. Blocks of rows become shorter, and others
- * become few enough if they can. */
+ * become few enough if they can, unless they are aligned columns and short already. */
 static int64_t avoid_late_blocks(const pxe_deal *deal, const pxe_sink *sink, int64_t parts, int64_t batches)
 {
     int64_t threads = resident_blocks(sink, deal) * THREADS, fewer = parts;
     if (parts * deal->items <= threads) return parts;
     if (deal->parts_first) {
-        bool are_few = parts * deal->items < 2 * threads && parts >= LINE_VECTORS;
+        bool are_few = 3 * parts * deal->items < 4 * threads && parts >= LINE_VECTORS;
         return are_few && parts < pxe_min(batches, THREADS) ? 2 * parts : parts;
     }
+    if (deal->is_aligned && batches < parts * ROUNDS) return parts;
     while (fewer > 1 && fewer * deal->items > threads) fewer /= 2;
     return fewer * deal->items <= threads && batches <= fewer * LONE_WAVE_ROUNDS ? fewer : parts;
 }

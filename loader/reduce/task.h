@@ -28,6 +28,7 @@ typedef struct {
     int64_t prefetched;    /* rows: the steps that a block asks for while it waits */
     int64_t stretch_bytes; /* staged: from one tile's first element to the next's */
     int64_t width;         /* columns: the results over which x is contiguous */
+    bool is_aligned;       /* columns: every line is whole, aligned vectors */
     bool asks_early;       /* threads prefetch their first batch while they wait */
     bool parts_first;      /* neighbouring threads share an item */
     bool clustered;        /* the splits of a tile are a cluster, and leave no partial states */

@@ -158,10 +158,20 @@ static bool has_whole_vectors(const facts *f)
     return f->length % lanes == 0 && are_in_step(f, f->problem->tensor_count, lanes);
 }
 
+/* The rows kernel would cut each vector of an input out of two, one after the other. A warp reads f32 faster by single
+ * elements, unless it has a loss's other operands to read as well. */
+static bool are_out_of_step(const facts *f)
+{
+    int count = f->problem->tensor_count;
+    return f->problem->cell->input_type == PTXELEM_F32 && f->kept->operand_count == count &&
+           f->length >= SHORTEST_RAGGED && !are_in_step(f, count, f->problem->cell->rows.lanes);
+}
+
 /* For each SM. With more, the rows kernel spreads a thread's fixed costs better. */
 static int64_t most_short_blocks(const facts *f, int64_t members)
 {
     if (members > WARP) return f->problem->cell->has_dear_finish ? 0 : WIDE_SHORT_BLOCKS;
+    if (are_out_of_step(f)) return PXE_INDEX_LIMIT;
     if (has_whole_vectors(f)) {
         int64_t block_bytes = THREADS / members * f->length * pxe_softmax_element_bytes(f->problem);
         return f->problem->cell->has_dear_finish ? 1 : pxe_min(SHORT_BLOCKS, SHORT_BYTES / block_bytes);
@@ -173,7 +183,7 @@ static int64_t most_short_blocks(const facts *f, int64_t members)
 /* A narrow team's stores each cover only a part of a sector, so it grows while the GPU has room. */
 static int64_t widened_team(const facts *f, int64_t members, int64_t most)
 {
-    int64_t size = f->reduced->operands[0].size, room = size * f->busy_blocks;
+    int64_t size = f->reduced->operands[0].size, room = (size + 1) * f->busy_blocks;
     while (size > 2 && members < most && members * size < 2 * SECTOR_BYTES && members * SPARE_SLOTS < f->length &&
            blocks_for(f->rows, 2 * members) <= room)
         members *= 2;
@@ -287,7 +297,8 @@ static void fill_device(pxe_softmax_choice *choice, const facts *f, int64_t most
     int64_t members = grown_team(f, rows, choice->members, most), blocks = blocks_for(rows, choice->members);
     int64_t multiprocessors = f->sink->device->multiprocessors, parts = 1;
     bool is_idle = blocks < SPLIT_BELOW * multiprocessors;
-    if (is_idle && strips > members && cluster_strips(choice, f, rows, strips)) return;
+    bool is_long = strips > (blocks < multiprocessors ? 1 : SPLIT_ROUNDS - 1) * members;
+    if (is_idle && is_long && cluster_strips(choice, f, rows, strips)) return;
     if (is_idle && pxe_ceil_div(strips, members) >= SPLIT_ROUNDS)
         parts = pxe_min(pxe_ceil_div(strips, choice->members), pxe_ceil_div(SPLIT_BLOCKS * multiprocessors, blocks));
     while (parts > 1 && !has_scratch_for(f, parts)) parts /= 2;

@@ -73,7 +73,7 @@ TEST(no_few_blocks_are_left_for_a_second_wave)
     int64_t room = 4 * (int64_t)device_facts().multiprocessors;
     ptxelem_plan rows = run_layout("rows", probes[5], (layout){"kr", .shape = {4 * room + 2, 1139}});
     ck_assert_int_eq(rows.launches[0].grid[0], 2 * room + 1);
-    ptxelem_plan columns = run_layout("columns", probes[5], (layout){"rk", .shape = {37, 256 * room + 256}});
+    ptxelem_plan columns = run_layout("columns", probes[5], (layout){"rk", .shape = {61, 256 * room + 256}});
     ck_assert_int_le(columns.launches[0].grid[0], room);
 }
 END_TEST

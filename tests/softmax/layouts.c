@@ -124,6 +124,15 @@ TEST_LOOP(many_short_rows, 3)
     }
 }
 
+TEST_LOOP(many_f32_rows_out_of_step_stay_in_registers, OPERATIONS)
+{
+    softmax_case c = case_of_cell(_i * TYPE_CHOICES + 1);
+    set_matrix(&c, many_rows(150), _i % 2 ? 49 : 127, 1);
+    c.offsets[1] = 3;
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "short");
+}
+
 TEST_LOOP(column_lengths, COUNT(some_cells))
 {
     static const int64_t lengths[] = {2, 3, 8, 9, 16, 17, 127, 129, 700};
