@@ -280,7 +280,7 @@ static double merge_cost(const pxe_sink *sink, const pxe_task *task, pxe_partial
 static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, pxe_partials partials)
 {
     int64_t rounds = rounds_of(deal, 1), tiles = pxe_ceil_div(deal->items, deal->tile);
-    if (rounds <= 1 || is_gathered_tiny(sink, task, deal)) return;
+    if (rounds <= 1 || (is_gathered_tiny(sink, task, deal) && !is_sparse(task, deal))) return;
     double best = split_cost(sink, task, deal, 1) + (partials.unsplit ? merge_cost(sink, task, partials, 1) : 0);
 
     /* Clusters cannot fill every multiprocessor, so they take half of the room at most. */

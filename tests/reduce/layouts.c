@@ -137,6 +137,13 @@ TEST_LOOP(tiny_problems_are_gathered, COUNT(probes) - 1)
 }
 END_TEST
 
+/* One multiprocessor would take long over so many sectors, however few the elements. */
+TEST(a_small_sparse_result_is_split)
+{
+    ck_assert_int_eq(run_layout("gather", probes[5], (layout){"r", .shape = {7001}, {9}}).launch_count, 2);
+}
+END_TEST
+
 TEST(small_skewed_columns_are_gathered)
 {
     int64_t steps = 200 * (int64_t)device_facts().multiprocessors;
