@@ -87,6 +87,7 @@ TEAMS_FOR_TRIANGLES = (
     Team(F32, (8, 8, 8), 8, (4, 2), FMA, 80, structured="ab"),
     Team(F32, (16, 16, 16), 32, (8, 4), FMA, 80, structured="ab"),
     Team(F32, (32, 32, 32), 64, (8, 8), FMA, 96, width=4, structured="ab"),
+    Team(F32, (32, 16, 32), 256, (16, 8), FMA, 80, structured="a"),
     Team(F32, (32, 16, 128), 256, (8, 4), FMA, 128, stages=4, structured="a"),
     Team(F32, (64, 16, 64), 128, (8, 4), FMA, 168, stages=3, orders="x-", structured="a"),
     Team(F32, (64, 16, 64), 128, (8, 4), FMA, 168, stages=3, structured="a"),

@@ -80,6 +80,7 @@ _FOR_TRIANGLES = (
     Crew(F32, 32, 1, (2, 4, 8), 8, registers=168),
     Crew(F64, 1, 16, (1, 1, 4), registers=80),
     _on_tensor_cores(F64, (2, 1, 4), 1, 128),
+    _on_tensor_cores(F64, (2, 2, 4), 1, 128),
     _on_tensor_cores(F64, (4, 1, 2), 4, 168),
 )
 
