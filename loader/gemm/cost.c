@@ -275,6 +275,17 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
                      rates->l2_start + (from_l2 + stored * rates->l2_write) / (rates->l2 * model->multiprocessors));
 }
 
+/* The copy engine asks for each line by itself, and L2 serves the requests for one cache line in turn. */
+static double queueing_for(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c,
+                           const pxe_gemm_side *side, bool is_packed)
+{
+    double length = (double)(side->order == PXE_GEMM_ACROSS_K ? side->rows : shape->k) * pxe_dtypes[side->type].size;
+    if (c->variant->loop != PXE_GEMM_HOPPER || is_packed || length >= LINE_BYTES) return 0;
+    int64_t tile = side == &shape->a ? c->variant->tile_m << c->m_bits : c->width << c->n_bits;
+    double readers = (double)(c->whole + c->tail) / (double)(side->entries * pxe_ceil_div(side->rows, tile));
+    return model->rates->hot * readers * LINE_BYTES / fmax(length, VECTOR_BYTES);
+}
+
 static double merging(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
@@ -323,6 +334,8 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
               (clocks * clocks + WARMING * WARMING);
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
     if (c->k_bits) clocks += model->rates->exchange_start + model->rates->exchange * pxe_gemm_exchange_bytes(c);
+    clocks += fmax(queueing_for(model, shape, c, &shape->a, c->packs_a),
+                   queueing_for(model, shape, c, &shape->b, c->packs_b));
     if (share < 1) clocks += UNEVEN_END;
     clocks += preparing(model, shape, c);
     return parts ? clocks + merging(model, shape, c) : clocks;

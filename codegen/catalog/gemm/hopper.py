@@ -203,8 +203,8 @@ class Hopper:
 
     @property
     def can_halve(self) -> bool:
-        """Two blocks can share the terms of a tile. Wider ones have no room for the sums that they exchange."""
-        is_plain = self.turns == 1 and self.pieces == 1 and not self.is_grouped
+        """Two blocks can share the terms of a tile. It pays only for FP8, and a wider tile has no room for the sums."""
+        is_plain = self.a_type in FP8S and not self.is_grouped
         return is_plain and self.tile_m == 2 * GROUP_ROWS and self.tile_n <= 3 * GROUP_ROWS
 
     @property
@@ -255,13 +255,11 @@ def variants() -> list[Variant]:
     loops = []
     for dtype, a_order, b_order in product((F16, BF16), orders, orders):
         first = Hopper(dtype, dtype, *large, a_order=a_order, b_order=b_order)
-        tiles = [(128, 192), middle, (128, 64), (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
+        tiles = [(128, 192), middle, (64, 128), (64, 64)] + [thin] * (b_order is Order.ALONG_K)
         loops += [first, replace(first, is_grouped=True), *(replace(first, tile_m=m, tile_n=n) for m, n in tiles)]
         loops += [replace(first, tile_n=128, turns=2), replace(first, tile_m=64, tile_n=64, is_grouped=True)]
     for a_type, b_type in product(FP8S, repeat=2):
-        loops += [
-            Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (128, 64), (64, 128), (64, 64), thin)
-        ]
+        loops += [Hopper(a_type, b_type, *tile) for tile in (large, (128, 192), middle, (64, 128), (64, 64), thin)]
         loops += [
             Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE),
             Hopper(a_type, b_type, 128, 192, is_grouped=True),
