@@ -131,8 +131,10 @@ static double penalty(int cost_row)
 
 static void improve(double *figures, const double *given, int count, int cost_row, double stride)
 {
-    double loss = total_loss(cost_row, false) + penalty(cost_row);
-    for (int i = 0; i < count && loss > 0; i++) {
+    double loss = total_loss(cost_row, false);
+    if (loss == 0) return; /* no sample has the row */
+    loss += penalty(cost_row);
+    for (int i = 0; i < count; i++) {
         for (int way = -1; way <= 1; way += 2) {
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
