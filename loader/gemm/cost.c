@@ -131,7 +131,9 @@ static double lines_cut(int64_t rows, int64_t tile, uint8_t order, int64_t k)
 static double crowding_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, double fill, double skew)
 {
     const pxe_gemm_rates *rates = model->rates;
-    return 1 + fill * fill * (c->m_bits || c->n_bits ? rates->busy_pair : rates->busy) * (1 + rates->busy_skew * skew);
+    bool shares = c->m_bits || c->n_bits;
+    double busy = (shares ? rates->busy_pair : rates->busy) * (1 + rates->busy_skew * skew);
+    return 1 + fill * fill * (busy + (c->is_alone && !shares) * rates->deep_unpaired);
 }
 
 static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)

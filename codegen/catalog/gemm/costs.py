@@ -54,6 +54,7 @@ RATES = Record(
             "unshared", F64, "how much longer a pair's step is if all that comes from DRAM is what it does not share"
         ),
         Field("hot", F64, "the time for each request for a cache line that holds several lines of a or b"),
+        Field("deep_unpaired", F64, "how much longer a step with a deep ring is if every block loads for itself"),
     ),
 )
 
