@@ -299,6 +299,21 @@ TEST_IF(pointers_in_arrays_have_any_alignment, has_staging_kernels(), "this buil
     ck_assert_int_gt(try_across_variants(with_staggered_arrays), 0);
 }
 
+static bool with_null_addends(recipe *r, const pxe_gemm_variant *v)
+{
+    if (v->is_grouped) return false;
+    *r = forced(v, 16, 16, 16);
+    r->is_indirect = true;
+    r->batch_rank = 1;
+    r->batch[INNER] = 2;
+    r->of[ADDEND] = r->of[OUT];
+    r->of[ADDEND].has_array = r->of[ADDEND].points_nowhere = true;
+    add_scalar(r, BETA, false);
+    return true;
+}
+
+TEST(c_is_not_read_if_a_beta_in_memory_is_0) { ck_assert_int_gt(try_across_variants(with_null_addends), 0); }
+
 /* A kernel that wants the other order gets a copy, made through the array. */
 TEST(operands_in_arrays_are_gathered)
 {

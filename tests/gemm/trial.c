@@ -61,11 +61,12 @@ static bool copy_to_device(trial *t, void **device, const void *host, size_t byt
     return (*device || allocate(t, device, bytes)) && succeeds(t, ptxelem_memcpy_async(*device, host, bytes, NULL));
 }
 
-static bool upload_array(trial *t, operand *x)
+static bool upload_array(trial *t, operand *x, bool points_nowhere)
 {
     size_t count = (size_t)t->is.batch[INNER];
     void **addresses = malloc(count * sizeof *addresses);
     for (size_t i = 0; i < count; i++) addresses[i] = x->device + offset_of(x, (position){.on[INNER] = (int64_t)i});
+    if (points_nowhere) memset((void *)addresses, 0, count * sizeof *addresses);
     bool is_done = copy_to_device(t, (void **)&x->array, addresses, count * sizeof *addresses);
     free(addresses);
     return is_done;
@@ -80,7 +81,7 @@ bool trial_upload(trial *t)
             if (!copy_to_device(t, (void **)&x->device, x->host, x->bytes)) return false;
             if (!p->is.of[which].has_array)
                 x->view.data = x->device + x->origin;
-            else if (!upload_array(t, x))
+            else if (!upload_array(t, x, p->is.of[which].points_nowhere))
                 return false;
         }
     return true;

@@ -42,7 +42,8 @@ typedef struct {
     int shared_axes;       /* a bit for each axis that it is broadcast along */
     bool has_zero_strides; /* on those axes, in place of an extent of 1 */
     bool conjugate, is_immediate, has_array;
-    int exponent; /* its values are multiplied by 2 to this */
+    bool points_nowhere; /* its array has only NULL */
+    int exponent;        /* its values are multiplied by 2 to this */
 } form;
 
 typedef enum {
