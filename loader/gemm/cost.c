@@ -1,34 +1,20 @@
 #include "gemm/cost.h"
 
-#include <math.h>
-
-#include "gemm/deal.h"
+#include "gemm/pace.h"
 
 /* For triangles, which `make gemm-costs` does not measure. */
-static const double DIAGONAL_COPY = 0.16;      /* for each element that is copied with regard to the diagonal */
-static const double MIRRORED_COPY = 1.1;       /* for each that is copied against the grain of a panel of f32 */
-static const double WIDE_MIRRORED_COPY = 0.49; /* and of f64 */
-static const double SECOND_READ = 0.058;       /* the share of a symmetric operand that L2 does not keep */
-static const double LAST_SPLIT = 0.56;         /* the splits that the busiest multiprocessor has over the mean */
-static const double LAST_TILE = 0.33;          /* the same, in the shortest whole tiles */
-static const double CROWDING = 1;     /* the share of the longest item that each takes where several start together */
-static const double SPLIT_ITEM = 580; /* for each item of a split triangle, even an empty one */
-static const double UNEVEN_END = 260; /* the time that memory is idle while the last items end */
-static const double THINNING = 0.73;  /* what the traffic takes longer as short items leave, if they are not split */
+static const double LAST_SPLIT = 0.56; /* the splits that the busiest multiprocessor has over the mean */
+static const double LAST_TILE = 0.33;  /* the same, in the shortest whole tiles */
+static const double CROWDING = 1;      /* the share of the longest item that each takes where several start together */
+static const double SPLIT_ITEM = 580;  /* for each item of a split triangle, even an empty one */
+static const double UNEVEN_END = 260;  /* the time that memory is idle while the last items end */
+static const double THINNING = 0.73;   /* what the traffic takes longer as short items leave, if they are not split */
 static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
 static const double EXPANSION_COPY = 0.64;  /* for each element */
 
 /* Its samples are also too short to reach the power limit, at which reads from L2 slow the clock. */
 static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
 static const double WARMING = 2.5e5; /* a product of this length pays half of that */
-
-static const double L2_BYTES = 4 << 20; /* a problem that is smaller is taken to be in L2 */
-
-/* One block's work on an item. */
-typedef struct {
-    double step, lone_step; /* its share of a full multiprocessor's time, and its time when it has one to itself */
-    double item, lone_item; /* the same, for what is not steps */
-} pace;
 
 /* The longer of two things that run at once, and a little of the shorter. */
 static double longer_of(const pxe_gemm_model *model, double x, double y)
@@ -37,150 +23,9 @@ static double longer_of(const pxe_gemm_model *model, double x, double y)
     return longer > 0 ? longer + model->rates->overlap_loss * shorter * (shorter / longer) * (shorter / longer) : 0;
 }
 
-/* The share of the terms that is summed, if tiles end at the diagonal of a triangular operand. */
-static double share_of_terms(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
-{
-    const pxe_gemm_variant *v = c->variant;
-    const pxe_gemm_side *triangle = v->deals_triangles ? pxe_gemm_triangular_side(shape) : NULL;
-    int64_t height = pxe_max(triangle == &shape->a ? v->tile_m << c->m_bits : v->tile_n << c->n_bits, v->tile_k);
-    return triangle ? fmin(0.5 + 0.5 * (double)height / (double)shape->k, 1) : 1;
-}
-
-/* What the average step gains from those that are copied an element at a time. */
-static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_variant *v, double share)
-{
-    const pxe_gemm_side *side = shape->a.structure ? &shape->a : &shape->b;
-    if (!side->structure || !v->splits) return 0; /* a direct kernel loads every element in the same way */
-    double height = side == &shape->a ? v->tile_m : v->tile_n;
-    double careful = v->teams > 1 ? 1 : fmin(fmax(height, v->tile_k) / (share * (double)shape->k), 1);
-    double mirrored = side->structure == PXE_GEMM_SYMMETRIC ? (1 - careful) / 2 : 0;
-    double against_grain = side->type == PTXELEM_F32 ? MIRRORED_COPY : WIDE_MIRRORED_COPY;
-    if (v->loop == PXE_GEMM_SMALL) against_grain = side->type == PTXELEM_F32 ? DIAGONAL_COPY : 0;
-    return (careful * DIAGONAL_COPY + mirrored * against_grain) * height * v->tile_k * v->teams;
-}
-
-static double passes_of(const pxe_gemm_shape *shape) { return shape->relation == PXE_GEMM_PARTNERS ? 2 : 1; }
-
-static double bytes_read(const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
-{
-    const pxe_gemm_side *a = &shape->a, *b = &shape->b, *square = a->structure ? a : b;
-    double rows = (double)a->entries * (double)a->rows / (a->fill ? 2 : 1);
-    if (shape->relation != PXE_GEMM_TWINS) rows += (double)b->entries * (double)b->rows / (b->fill ? 2 : 1);
-    if (square->structure == PXE_GEMM_SYMMETRIC && square->rows > v->tile_k)
-        rows += (double)square->entries * (double)square->rows / 2 * (v->loop == PXE_GEMM_SMALL ? SECOND_READ : 1);
-    return passes_of(shape) * rows * (double)shape->k * pxe_dtypes[v->a_type].size;
-}
-
-static double bytes_written(const pxe_gemm_shape *shape)
-{
-    return (double)shape->entries * (double)shape->a.rows * (double)shape->b.rows * shape->d_size /
-           (shape->d_fill ? 2 : 1);
-}
-
-/* The mean skew of the lines that the kernel reads, where so many are of a and so many of b. */
-static double skew_of(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, double of_a, double of_b)
-{
-    return ((c->packs_a ? 0 : shape->a.skew * of_a) + (c->packs_b ? 0 : shape->b.skew * of_b)) / (of_a + of_b);
-}
-
-/* Whether d goes out in whole vectors by way of shared memory. Its c and bias are then likely to come in that way. */
-static bool is_boxed(const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
-{
-    int64_t line_bytes = (shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
-    return v->staged == PXE_GEMM_BY_TURNED_BOXES && shape->d_size == 2 && shape->d_is_aligned &&
-           line_bytes % VECTOR_BYTES == 0;
-}
-
-/* Of a whole tile. */
-static double epilogue_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
-{
-    const pxe_gemm_variant *v = c->variant;
-    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
-    double store = shape->d_is_across ? cost->d_across : shape->d_is_aligned ? cost->d_aligned : cost->d_unaligned;
-    double addends = shape->terms * cost->term + shape->vectors * cost->vector;
-    if (!is_boxed(shape, v))
-        addends *= v->staged == PXE_GEMM_BY_TURNED_BOXES ? model->rates->unstaged : 1;
-    else if (shape->d_is_across)
-        store = cost->d_aligned + model->rates->turned_item * v->tile_m * v->tile_n;
-    else if (c->width < v->tile_n)
-        store += model->rates->trim_item;
-    return store + addends + shape->has_gelu * cost->gelu;
-}
-
-static bool uses_fma_units(const pxe_gemm_variant *v)
-{
-    return !v->math && (v->a_type == PTXELEM_F32 || v->a_type == PTXELEM_C64);
-}
-
-/* The FMA tiles turn an operand that lies along k, an element at a time. */
-static bool needs_alignment(const pxe_gemm_variant *v, uint8_t order)
-{
-    return !(v->loop == PXE_GEMM_TILES && uses_fma_units(v) && order == PXE_GEMM_ALONG_K);
-}
-
-/* Of a step's lines of a or b, on average, those that run past its edge. Along k, whole lines are left out instead. */
-static double lines_cut(int64_t rows, int64_t tile, uint8_t order, int64_t k)
-{
-    if (order != PXE_GEMM_ACROSS_K) return 0;
-    double of_last_box =
-        rows % PXE_GEMM_GROUP_ROWS ? (double)PXE_GEMM_GROUP_ROWS / (double)pxe_ceil_div(rows, tile) : 0;
-    return of_last_box + (double)tile * (1 - (double)k / (double)pxe_round_up(k, PXE_GEMM_GROUP_ROWS));
-}
-
-/* How much longer a block of the Hopper loop waits for its lines because others want them too. */
-static double crowding_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, double fill, double skew)
-{
-    const pxe_gemm_rates *rates = model->rates;
-    bool shares = c->m_bits || c->n_bits;
-    double busy = (shares ? rates->busy_pair : rates->busy) * (1 + rates->busy_skew * skew);
-    return 1 + fill * fill * (busy + (c->is_alone && !shares) * rates->deep_unpaired);
-}
-
-static pace pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, bool is_split)
-{
-    const pxe_gemm_variant *v = c->variant;
-    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
-    double m = fmin((double)shape->a.rows, v->tile_m), n = fmin((double)shape->b.rows, c->width);
-    double lines = (m + n) / (v->tile_m + c->width);
-    double loaded = lines * (double)shape->k / (double)pxe_round_up(shape->k, v->tile_k);
-    double slowdown = (shape->a.is_aligned || c->packs_a || !needs_alignment(v, v->a_order) ? 1 : cost->a_unaligned) *
-                      (shape->b.is_aligned || c->packs_b || !needs_alignment(v, v->b_order) ? 1 : cost->b_unaligned) *
-                      (pxe_gemm_packed_order(&shape->a, v->a_order) == PXE_GEMM_ACROSS_K ? cost->a_across : 1) *
-                      (pxe_gemm_packed_order(&shape->b, v->b_order) == PXE_GEMM_ACROSS_K ? cost->b_across : 1) *
-                      (1 + cost->skew * lines * skew_of(shape, c, m, n)) * (1 + cost->loads * loaded) /
-                      (1 + cost->loads);
-    if (v->part_k && !is_split)
-        slowdown *= (double)pxe_round_up(shape->k, v->part_k) / (double)pxe_round_up(shape->k, v->tile_k);
-    slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
-    if (v->loop == PXE_GEMM_HOPPER && !c->m_bits && !c->n_bits) slowdown *= cost->unpaired;
-    double blocks = (double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c));
-    double fill = fmin(blocks / model->multiprocessors, 1), crowding = 1;
-    if (v->loop == PXE_GEMM_HOPPER) {
-        double cut = lines_cut(shape->a.rows, v->tile_m, v->a_order, shape->k) +
-                     lines_cut(shape->b.rows, c->width, v->b_order, shape->k);
-        double of_a = (double)shape->a.entries * (double)shape->a.rows,
-               of_b = (double)shape->b.entries * (double)shape->b.rows;
-        if (bytes_read(shape, v) >= L2_BYTES)
-            slowdown *= 1 + model->rates->unshared * (c->m_bits * of_a + c->n_bits * of_b) / (of_a + of_b);
-        crowding = crowding_of(model, c, fill, skew_of(shape, c, m, n));
-        slowdown *= 1 + fill * model->rates->cut_lines * cut / (v->tile_m + c->width);
-    }
-    double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
-
-    double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;
-    epilogue *= c->k_bits ? model->rates->half_epilogue : 1;
-    bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
-    return (pace){slowdown * cost->step * (1 - model->rates->trim * left_out),
-                  slowdown * crowding * cost->lone_step * (1 - model->rates->lone_trim * left_out) *
-                      (c->is_alone ? cost->deep
-                       : is_cold   ? cost->cold
-                                   : 1),
-                  cost->item + epilogue / v->resident,
-                  cost->lone_item + c->is_alone * (fill > 0.5) * cost->deep_start + epilogue};
-}
-
 /* The time of the busiest multiprocessor, for items of `steps` each. */
-static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pace p, int64_t items, double steps)
+static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pxe_gemm_pace p, int64_t items,
+                        double steps)
 {
     const pxe_gemm_variant *v = c->variant;
     if (!items) return 0;
@@ -199,7 +44,7 @@ static double rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, p
 }
 
 /* As rounds_of, for items that differ in length and come longest first. */
-static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pace p, double steps,
+static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, pxe_gemm_pace p, double steps,
                                double share)
 {
     const pxe_gemm_variant *v = c->variant;
@@ -320,12 +165,13 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     int64_t parts = c->tail * c->splits;
 
     double compute = 0;
-    if (share < 1) compute = uneven_rounds_of(model, c, pace_of(model, shape, c, parts), steps, share);
+    if (share < 1) compute = uneven_rounds_of(model, c, pxe_gemm_pace_of(model, shape, c, parts), steps, share);
     if (share == 1 && c->whole)
-        compute = rounds_of(model, c, pace_of(model, shape, c, false), c->whole, ceil(steps / (1 << c->k_bits)));
+        compute =
+            rounds_of(model, c, pxe_gemm_pace_of(model, shape, c, false), c->whole, ceil(steps / (1 << c->k_bits)));
     if (share == 1 && parts)
-        compute +=
-            rounds_of(model, c, pace_of(model, shape, c, true), parts, passes_of(shape) * (double)c->chunk / v->tile_k);
+        compute += rounds_of(model, c, pxe_gemm_pace_of(model, shape, c, true), parts,
+                             passes_of(shape) * (double)c->chunk / v->tile_k);
     double traffic = traffic_of(model, shape, c);
     if (share < 1)
         traffic *=
