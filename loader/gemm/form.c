@@ -137,7 +137,7 @@ ptxelem_tensor pxe_gemm_view_of(const pxe_gemm_problem *p, const pxe_gemm_matrix
 static uint8_t skew_of(const pxe_gemm_matrix *x)
 {
     int64_t pitch = pxe_gemm_is_across(x) ? x->column_stride : x->row_stride;
-    return pitch % 32 ? PXE_GEMM_MOST_SKEW : pitch % 64 ? 2 : pitch % 128 != 0;
+    return (uint8_t)(pitch % 32 ? PXE_GEMM_MOST_SKEW : pitch % 64 ? 2 : pitch % 128 != 0);
 }
 
 static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
