@@ -38,6 +38,13 @@ static inline int64_t pxe_shared_bytes_of_one(const ptxelem_device *device, int6
     return (device->shared_bytes_per_block + 1024) / blocks - 1024;
 }
 
+/* What each block asks for so that a multiprocessor holds no more than so many. */
+static inline int64_t pxe_shared_bytes_to_admit(const ptxelem_device *device, int64_t blocks)
+{
+    enum { GRANULE = 256 }; /* no GPU hands out shared memory in larger units */
+    return pxe_shared_bytes_of_one(device, blocks + 1) + GRANULE;
+}
+
 enum { PXE_SCRATCH_ALIGNMENT = 256 }; /* each piece starts a multiple of this from the first */
 
 /* Device memory with any contents, 16-byte aligned. In a dry pass the address is not real. */

@@ -5,7 +5,6 @@
 /* For triangles, which `make gemm-costs` does not measure. */
 static const double LAST_SPLIT = 0.56; /* the splits that the busiest multiprocessor has over the mean */
 static const double LAST_TILE = 0.33;  /* the same, in the shortest whole tiles */
-static const double CROWDING = 1;      /* the share of the longest item that each takes where several start together */
 static const double SPLIT_ITEM = 580;  /* for each item of a split triangle, even an empty one */
 static const double UNEVEN_END = 260;  /* the time that memory is idle while the last items end */
 static const double THINNING = 0.73;   /* what the traffic takes longer as short items leave, if they are not split */
@@ -54,7 +53,7 @@ static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choic
     double busiest =
         total / model->multiprocessors + (c->tail ? LAST_SPLIT * longest : LAST_TILE * steps * (share - 0.5));
     double together = v->loop == PXE_GEMM_HOPPER ? 1 : fmin(ceil(each), v->resident);
-    busiest = fmax(busiest, longest * (1 + CROWDING * (together - 1)));
+    busiest = fmax(busiest, longest * together);
     double empty = SPLIT_ITEM * (double)(c->tail * c->splits) / model->multiprocessors;
     return longer_of(model, busiest * p.step + floor(each) * p.item, longest * p.lone_step) + p.lone_item + empty;
 }

@@ -5,10 +5,7 @@
 #include "gemm/launch.h"
 #include "map/map.h"
 
-enum {
-    EMPTY_TILE = 64,      /* for the merge kernel, when there is nothing to sum */
-    SHARED_GRANULE = 256, /* no GPU hands out shared memory in larger units */
-};
+enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum */
 
 typedef struct {
     pxe_gemm_problem problem;
@@ -29,8 +26,7 @@ ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_c
  * and others none. They ask for so much shared memory that none can hold more than its share. */
 static int64_t shared_bytes_to_spread(const ptxelem_device *device, int64_t blocks)
 {
-    int64_t share = pxe_ceil_div(blocks, device->multiprocessors);
-    return pxe_shared_bytes_of_one(device, share + 1) + SHARED_GRANULE;
+    return pxe_shared_bytes_to_admit(device, pxe_ceil_div(blocks, device->multiprocessors));
 }
 
 ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, const pxe_gemm_choice *c)

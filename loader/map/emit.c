@@ -59,7 +59,7 @@ static uint32_t bytes_to_spread(const ptxelem_device *device, int64_t blocks)
 {
     int64_t share = pxe_ceil_div(blocks, device->multiprocessors);
     if (device->capability < 90 || 2 * share <= RESIDENT_BLOCKS || share >= RESIDENT_BLOCKS) return 0;
-    return (uint32_t)pxe_shared_bytes_of_one(device, share + 1) + 2 * LINE_BYTES;
+    return (uint32_t)pxe_shared_bytes_to_admit(device, share);
 }
 
 static ptxelem_status emit_singles(pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,

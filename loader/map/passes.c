@@ -41,8 +41,10 @@ static pxe_map_problem with_outputs(const pxe_map_problem *problem, uint32_t cho
         bool is_left_out = problem->operands[k].written && !(chosen >> k & 1);
         sources[k] = is_left_out ? (pxe_map_source){.mode = PXE_MAP_IMMEDIATE} : problem->sources[k];
     }
-    return (pxe_map_problem){problem->op, problem->row,          problem->operands,
-                             sources,     __builtin_ctz(chosen), problem->is_one_piece};
+    pxe_map_problem pass = *problem;
+    pass.sources = sources;
+    pass.leader = __builtin_ctz(chosen);
+    return pass;
 }
 
 static ptxelem_status visit_passes(const visitor *v, const pxe_map_problem *problem, bool is_last)
