@@ -51,6 +51,8 @@ static const rule block_rules[] = {
     {START(1) EXPECT(32) "@%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [box], [%data+~], 32, "
                          "[full];" WAIT(0),
      "1008", "992", "offset 1024"},
+    {"cp.async.bulk.prefetch.L2.global [%data+~], 32;", "1008", "992", "offset 1008"},
+    {"cp.async.bulk.prefetch.L2.global [%data], ~;", "24", "32", "multiple of 16"},
     {START(1) WRITE "~" STORE STORED, "", PROXY, "no fence.proxy.async"},
     {START(1) STORE "~" WRITE STORED, "", STORED, "race"},
     {START(1) STORE "~", "", STORED, "exits without waiting for its bulk store"},

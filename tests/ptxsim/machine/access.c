@@ -116,6 +116,7 @@ uint8_t *locate(warp *w, unsigned lane, space *where, uint64_t *address, unsigne
     if (!holds(r, *address, size))
         *r = *where == SPACE_GLOBAL ? find_allocation(w, lane, *address, size, verb)
                                     : find_variable(w, lane, *where, *address, size, verb);
-    if (!r->is_variable && w->block->launch->kernel->awaits_grid) check_waited(w, lane, verb);
+    if (!r->is_variable && !(access & ACCESS_AHEAD) && w->block->launch->kernel->awaits_grid)
+        check_waited(w, lane, verb);
     return r->bytes + (*address - r->address);
 }

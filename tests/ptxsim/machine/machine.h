@@ -25,6 +25,7 @@ typedef enum {
     ACCESS_LANDS = 16,    /* and its end */
     ACCESS_ASYNC = 32,    /* through the async proxy: by a bulk copy or a wgmma */
     ACCESS_REMOTE = 64,   /* may be to another block */
+    ACCESS_AHEAD = 128,   /* a prefetch, which may come before griddepcontrol.wait */
 } access_flag;
 
 /* An agent touches shared memory and counts its own time. It is a warp, a warpgroup for its wgmma, or an mbarrier for

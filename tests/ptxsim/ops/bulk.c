@@ -168,6 +168,17 @@ WHOLE(await_stores)
     w->at = in;
 }
 
+/* The manual does not say that an address with nothing at it is harmless, as it is for a plain prefetch. */
+WHOLE(prefetch_bytes)
+{
+    EACH_LANE (lane, mask) {
+        uint64_t address = address_of(w, in, 0, lane);
+        uint32_t size = (uint32_t)lane_of(source(w, in, 1), lane);
+        if (size % CHUNK) fault(w, lane, FAULT_OTHER, "prefetches %u bytes; expected a multiple of 16", size);
+        locate(w, lane, &(space){SPACE_GLOBAL}, &address, size, CHUNK, ACCESS_READ | ACCESS_AHEAD);
+    }
+}
+
 WHOLE(prefetch_box)
 {
     EACH_LANE (lane, mask) read_tensor(&(transfer){0}, w, in, lane, address_of(w, in, 0, lane));
@@ -187,7 +198,7 @@ const row bulk_rows[] = {
     BULK("shared|shared::cluster" REPORTS, "mmum", load),
     BULK("shared::cluster" REPORTS " multicast::cluster", "mmumh", load),
     BULK("global shared bulk_group", "mmu", store),
-    BULK("prefetch L2 global", "mu", NULL),
+    BULK("prefetch L2 global", "mu", prefetch_bytes),
     BULK(TENSOR "shared|shared::cluster" REPORTS, "mxm", load),
     BULK(TENSOR "shared::cluster" REPORTS " multicast::cluster", "mxmh", load),
     BULK(TENSOR "global shared bulk_group", "xm", store),
