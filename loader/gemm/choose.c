@@ -10,11 +10,17 @@
 enum {
     FEWEST_PIECE_TERMS = 128, /* with fewer, the error of bf16 pieces is not reliably within twice that of f32 */
     MOST_STAGES = 16,
+    FEWEST_WIDE_STEPS = 8,
     SMALL_SIDE = 128,
     FEWEST_EARLY_BYTES = 2 << 20,
     MOST_EARLY_BYTES = 8 << 20,
+    MOST_STREAMED_BYTES = 17 << 20, /* a third of the L2 of an H100 */
     MOST_SPLIT_ROUNDS = 8,
     REMEMBERED = 128,
+};
+
+const pxe_gemm_cluster pxe_gemm_clusters[PXE_GEMM_CLUSTER_FORMS] = {
+    {0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {2, 0, 0}, {0, 2, 0}, {1, 1, 0}, {2, 1, 0}, {1, 2, 0},
 };
 
 typedef struct {
@@ -88,18 +94,38 @@ static bool is_safe_in_place(const search *s, const pxe_gemm_choice *c)
     return true;
 }
 
-/* One round of blocks, whose operands probably come from DRAM and take it little time. */
+/* Whether one block reads each line of the larger operand, in long runs, and starts while all of the kernel ahead is
+ * still running: beside one of its blocks, or on a multiprocessor that it left idle. */
+static bool can_stream_ahead(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, int64_t items)
+{
+    const pxe_gemm_variant *v = c->variant;
+    bool is_read_once = (shape->a.rows <= v->tile_m && shape->b.order != PXE_GEMM_ACROSS_K) ||
+                        (shape->b.rows <= c->width && shape->a.order != PXE_GEMM_ACROSS_K);
+    return is_read_once && ((v->resident > 1 && !c->is_alone) || 2 * items <= c->slots / v->resident);
+}
+
+/* One round of blocks, whose operands probably come from DRAM, and fit in L2 beside those of the kernel ahead. */
 static bool is_worth_fetching_early(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     double terms = (double)shape->entries * (double)(shape->a.rows + shape->b.rows) * (double)shape->k;
     double bytes = terms * pxe_dtypes[shape->a.type].size;
-    return c->variant->can_fetch_early && !c->packs_a && !c->packs_b && c->whole + c->tail * c->splits <= c->slots &&
-           bytes >= FEWEST_EARLY_BYTES && bytes <= MOST_EARLY_BYTES;
+    int64_t items = c->whole + c->tail * c->splits;
+    return c->variant->can_fetch_early && !c->packs_a && !c->packs_b && items <= c->slots &&
+           bytes >= FEWEST_EARLY_BYTES &&
+           bytes <= (can_stream_ahead(shape, c, items) ? MOST_STREAMED_BYTES : MOST_EARLY_BYTES);
 }
 
 static bool is_beaten(const search *s, double least)
 {
     return s->best.variant && s->best.scratch <= s->budget && least > s->best.clocks && !s->list;
+}
+
+/* With a block to each multiprocessor. A cluster lies in one group of them, and on an H100 those of 4 and 8 leave a
+ * multiprocessor in 11 unused. */
+static int64_t clusters_at_once(const search *s, const pxe_gemm_choice *c)
+{
+    int64_t all = s->sink->device->multiprocessors;
+    return pxe_max((pxe_gemm_is_wide_cluster(c) ? all - all / 11 : all) >> pxe_gemm_cluster_bits(c), 1);
 }
 
 static int32_t stages_of(const search *s, const pxe_gemm_choice *c)
@@ -136,7 +162,8 @@ static void consider(search *s, pxe_gemm_choice c)
     const pxe_gemm_variant *v = c.variant;
     bool has_room = v->loop == PXE_GEMM_HOPPER && v->resident > 1 && !v->is_grouped &&
                     c.whole + c.tail * c.splits <= c.slots / v->resident;
-    if (!has_room || !s->force.is_alone) weigh(s, c);
+    bool may_share = s->force.variant ? !s->force.is_alone : !pxe_gemm_is_wide_cluster(&c);
+    if (!has_room || may_share) weigh(s, c);
     c.is_alone = true;
     if (has_room && (!s->force.variant || s->force.is_alone)) weigh(s, c);
 }
@@ -166,8 +193,7 @@ static void try_splits(search *s, pxe_gemm_choice c)
     const pxe_gemm_variant *v = c.variant;
     int64_t tiles = s->shape.entries * pxe_gemm_count_tiles(&s->shape, &c);
     int64_t steps = pxe_ceil_div(s->shape.k, v->tile_k), forced = pxe_min(s->force.splits, steps);
-    c.slots =
-        pxe_max((int64_t)s->sink->device->multiprocessors * v->resident * v->teams >> pxe_gemm_cluster_bits(&c), 1);
+    c.slots = clusters_at_once(s, &c) * v->resident * v->teams;
     c.whole = tiles;
     if (c.k_bits && tiles > c.slots) return;
     if (forced <= 1) consider(s, c);
@@ -212,7 +238,7 @@ static void try_widths(search *s, pxe_gemm_choice c)
     try_splits(s, c);
     if (s->force.variant || !most_trim) return;
 
-    int64_t round = pxe_max(s->sink->device->multiprocessors >> pxe_gemm_cluster_bits(&c), 1);
+    int64_t round = clusters_at_once(s, &c);
     int64_t down = shape->entries * pxe_ceil_div(shape->a.rows, v->tile_m << c.m_bits);
     int64_t across = pxe_ceil_div(shape->b.rows, v->tile_n << c.n_bits);
     const int64_t counts[] = {across, pxe_round_up(down * across, round) / down};
@@ -225,19 +251,30 @@ static void try_widths(search *s, pxe_gemm_choice c)
     }
 }
 
+/* More than half of a cluster must have work. A wide one gains only in one long round. */
+static bool is_worth_sharing(const search *s, const pxe_gemm_choice *c)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const int64_t m = s->shape.a.rows, n = s->shape.b.rows;
+    if (c->m_bits && (2 * m <= v->tile_m << c->m_bits || 2 * n <= v->tile_n)) return false;
+    if (c->n_bits && (2 * n <= (v->tile_n - v->most_trim) << c->n_bits || 2 * m <= v->tile_m)) return false;
+    if (!pxe_gemm_is_wide_cluster(c)) return true;
+    int64_t tiles =
+        s->shape.entries * pxe_ceil_div(m, v->tile_m << c->m_bits) * pxe_ceil_div(n, v->tile_n << c->n_bits);
+    return !has_triangle(&s->shape) && s->shape.k >= (int64_t)FEWEST_WIDE_STEPS * v->tile_k &&
+           tiles <= clusters_at_once(s, c);
+}
+
 static void try_clusters(search *s, pxe_gemm_choice c)
 {
     const pxe_gemm_variant *v = c.variant;
-    const int64_t m = s->shape.a.rows, n = s->shape.b.rows;
     int count = v->loop == PXE_GEMM_HOPPER && s->sink->device->has_clusters ? PXE_GEMM_CLUSTER_FORMS : 1;
     for (int form = 0; form < count; form++) {
-        c.m_bits = form == 1;
-        c.n_bits = form == 2;
-        c.k_bits = form == 3;
+        c.m_bits = pxe_gemm_clusters[form].m;
+        c.n_bits = pxe_gemm_clusters[form].n;
+        c.k_bits = pxe_gemm_clusters[form].k;
         if (c.k_bits && !(v->can_halve && s->shape.k > v->tile_k && !has_triangle(&s->shape))) continue;
-        bool is_worth_sharing = c.m_bits ? m > v->tile_m && 2 * n > v->tile_n
-                                         : !c.n_bits || (n > v->tile_n - v->most_trim && 2 * m > v->tile_m);
-        if (s->force.cluster ? s->force.cluster == form + 1 : is_worth_sharing) try_widths(s, c);
+        if (s->force.cluster ? s->force.cluster == form + 1 : is_worth_sharing(s, &c)) try_widths(s, c);
     }
 }
 

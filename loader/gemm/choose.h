@@ -45,6 +45,8 @@ const pxe_gemm_variant *pxe_gemm_choose_group(const pxe_sink *sink, const pxe_ge
 
 static inline uint32_t pxe_gemm_cluster_bits(const pxe_gemm_choice *c) { return c->m_bits + c->n_bits + c->k_bits; }
 
+static inline bool pxe_gemm_is_wide_cluster(const pxe_gemm_choice *c) { return pxe_gemm_cluster_bits(c) > 1; }
+
 /* The shared memory in which a block receives the sums of half its tile. */
 static inline int32_t pxe_gemm_exchange_bytes(const pxe_gemm_choice *c)
 {

@@ -11,9 +11,10 @@ static const double THINNING = 0.73;   /* what the traffic takes longer as short
 static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
 static const double EXPANSION_COPY = 0.64;  /* for each element */
 
-/* Its samples are also too short to reach the power limit, at which reads from L2 slow the clock. */
+/* Its samples are also too short to reach the power limit, at which reads slow the clock. */
 static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
-static const double WARMING = 2.5e5; /* a product of this length pays half of that */
+static const double REREAD_A = 0.14; /* of the whole time, for a kernel that reads a twice from shared memory */
+static const double WARMING = 2.5e5; /* a product of this length pays half of those */
 
 /* The longer of two things that run at once, and a little of the shorter. */
 static double longer_of(const pxe_gemm_model *model, double x, double y)
@@ -101,23 +102,43 @@ static double costly_rereads(const pxe_gemm_shape *shape, const pxe_gemm_choice 
     return bytes * turned / (v->tile_m + v->tile_n);
 }
 
+typedef struct {
+    double start, slowdown; /* the time until DRAM flows, and how much longer reads then take than it needs */
+} reading;
+
+/* If the Hopper loop reads each line of a thin product once, the tile matters less than how many blocks there are. */
+static reading reading_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c,
+                          double blocks)
+{
+    const pxe_gemm_variant *v = c->variant;
+    const pxe_gemm_rates *rates = model->rates;
+    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
+    if (!v->can_fetch_early || pxe_min(shape->a.rows, shape->b.rows) > PXE_GEMM_GROUP_ROWS ||
+        (shape->a.rows > v->tile_m && shape->b.rows > c->width))
+        return (reading){cost->memory_start * (c->fetches_early ? rates->early : 1),
+                         c->is_alone ? cost->deep_memory : cost->memory};
+    double idle = 1 - blocks / (ceil(blocks / model->multiprocessors) * model->multiprocessors);
+    double start = c->fetches_early                  ? rates->fetched_stream_start
+                   : v->resident == 1 || c->is_alone ? rates->lone_stream_start
+                                                     : rates->stream_start;
+    return (reading){start, rates->stream * (1 + rates->idle_stream * idle)};
+}
+
 /* The time that DRAM and L2 need. They are only as busy as the multiprocessors that have work can keep them. */
 static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_rates *rates = model->rates;
-    const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
     double read = bytes_read(shape, v), written = bytes_written(shape);
     double stored = written * (c->whole ? write_slowdown(model, shape, c) : 1);
-    double loaded = (read + shape->terms * written) * (c->is_alone ? cost->deep_memory : cost->memory) *
-                    (1 + rates->skew * skew_of(shape, c, m, n));
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c)) / v->teams);
+    reading pace = reading_of(model, shape, c, blocks);
+    double loaded = (read + shape->terms * written) * pace.slowdown * (1 + rates->skew * skew_of(shape, c, m, n));
     double rate = fmin(rates->memory * model->multiprocessors,
                        rates->lone_memory * blocks * (v->resident == 1 || c->is_alone ? 1 : rates->shallow));
-    double start = cost->memory_start * (c->fetches_early ? rates->early : 1);
     double from_l2 = bytes_from_l2(shape, c);
-    return longer_of(model, read + written < L2_BYTES ? 0 : start + (loaded + stored) / rate,
+    return longer_of(model, read + written < L2_BYTES ? 0 : pace.start + (loaded + stored) / rate,
                      rates->l2_start + (from_l2 + stored * rates->l2_write) / (rates->l2 * model->multiprocessors));
 }
 
@@ -177,9 +198,10 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
             1 + THINNING * fmin((double)c->slots / (double)(c->whole + c->tail), 1) / (double)pxe_max(c->splits, 1);
     double clocks = longer_of(model, compute, traffic);
 
-    clocks += REREAD * costly_rereads(shape, c) / model->multiprocessors * clocks * clocks /
-              (clocks * clocks + WARMING * WARMING);
+    double heat = REREAD * costly_rereads(shape, c) / model->multiprocessors + v->rereads_a * REREAD_A * clocks;
+    clocks += heat * clocks * clocks / (clocks * clocks + WARMING * WARMING);
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
+    if (pxe_gemm_is_wide_cluster(c)) clocks += model->rates->wide_start;
     if (c->k_bits) clocks += model->rates->exchange_start + model->rates->exchange * pxe_gemm_exchange_bytes(c);
     clocks += fmax(queueing_for(model, shape, c, &shape->a, c->packs_a),
                    queueing_for(model, shape, c, &shape->b, c->packs_b));

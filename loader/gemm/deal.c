@@ -36,7 +36,7 @@ static layout lay_out(const pxe_gemm_shape *shape, const pxe_gemm_choice *c, int
     int64_t down = pxe_ceil_div(shape->a.rows, tile_m), across = pxe_ceil_div(shape->b.rows, tile_n);
     /* Neighbouring clusters' loads of the same lines are merged on the way to L2, so they share the operand that the
      * blocks of one cluster do not. */
-    bool shares_a = c->m_bits;
+    bool shares_a = c->m_bits > c->n_bits;
     layout plain = {shares_a ? across : down, shares_a ? down : across, down * across, .is_turned = shares_a};
     if (!c->variant || !c->variant->deals_triangles || plain.tiles == 1) return plain;
     const pxe_gemm_side *triangle = pxe_gemm_triangular_side(shape);

@@ -22,11 +22,16 @@ ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_c
     return c->variant->loop == PXE_GEMM_HOPPER ? pxe_gemm_add_maps(launch, index, c) : PTXELEM_OK;
 }
 
-/* Blocks that are set up behind a running kernel go wherever there is room, so some multiprocessors would get several
- * and others none. They ask for so much shared memory that none can hold more than its share. */
-static int64_t shared_bytes_to_spread(const ptxelem_device *device, int64_t blocks)
+/* Blocks go wherever there is room, behind a running kernel or after a round that ends together, so some
+ * multiprocessors would get several and others none. They ask for so much shared memory that none can hold more than
+ * its share, or than its share of a round if all are alike. */
+static int64_t shared_bytes_to_spread(const ptxelem_device *device, const pxe_gemm_launch *launch,
+                                      const pxe_gemm_choice *c)
 {
-    return pxe_shared_bytes_to_admit(device, pxe_ceil_div(blocks, device->multiprocessors));
+    int64_t each = pxe_ceil_div(launch->items, device->multiprocessors);
+    bool are_alike = !c->tail && !c->variant->is_grouped && launch->triangle.pattern <= PXE_GEMM_FOLDED;
+    return pxe_shared_bytes_to_admit(device,
+                                     pxe_ceil_div(each, are_alike ? pxe_ceil_div(each, c->variant->resident) : 1));
 }
 
 ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, const pxe_gemm_choice *c)
@@ -36,7 +41,8 @@ ptxelem_status pxe_gemm_start(pxe_sink *sink, const pxe_gemm_launch *launch, con
     int64_t blocks =
         v->loop == PXE_GEMM_HOPPER ? pxe_min(launch->items, c->slots) * cluster : pxe_ceil_div(launch->items, v->teams);
     int64_t shared_bytes = v->shared_bytes + c->stages * pxe_gemm_stage_bytes(c) + pxe_gemm_exchange_bytes(c);
-    if (v->loop == PXE_GEMM_TILES) shared_bytes = pxe_max(shared_bytes, shared_bytes_to_spread(sink->device, blocks));
+    if (v->loop == PXE_GEMM_TILES)
+        shared_bytes = pxe_max(shared_bytes, shared_bytes_to_spread(sink->device, launch, c));
     if (v->math > sink->math) sink->math = v->math;
     return pxe_emit(sink, &(pxe_launch){
                               .kernel = v->kernel,

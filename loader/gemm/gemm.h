@@ -18,7 +18,7 @@
 typedef struct {
     const pxe_kernel *kernel; /* NULL if this build has no target for it */
     uint8_t loop, a_type, b_type, math, a_order, b_order, staged;
-    bool splits, can_halve, can_fetch_early, is_grouped, is_gram, deals_triangles, a_may_have_structure,
+    bool splits, can_halve, can_fetch_early, rereads_a, is_grouped, is_gram, deals_triangles, a_may_have_structure,
         b_may_have_structure;
     int32_t turns, most_trim, tile_m, tile_n, tile_k, part_k, teams, resident, shared_bytes, stage_bytes;
     int32_t cost_row;
@@ -36,8 +36,13 @@ static inline ptxelem_dtype pxe_gemm_sum_type(int32_t dtype)
     return pxe_dtypes[dtype].size < sizeof(float) ? PTXELEM_F32 : (ptxelem_dtype)dtype;
 }
 
-/* None, and pairs along m, n and k. Clusters of 4 and 8 are no faster on an H100. */
-enum { PXE_GEMM_CLUSTER_FORMS = 4 };
+/* The bits of a cluster's blocks along m, n and k. */
+typedef struct {
+    uint8_t m, n, k;
+} pxe_gemm_cluster;
+
+enum { PXE_GEMM_CLUSTER_FORMS = 9 };
+extern const pxe_gemm_cluster pxe_gemm_clusters[PXE_GEMM_CLUSTER_FORMS];
 
 /* Overrides the cost model, for tests and tuning. A field that is 0 is left to it. */
 typedef struct {

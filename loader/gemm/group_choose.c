@@ -13,11 +13,11 @@ static double volume_of(const pxe_gemm_shape *shape)
 }
 
 /* Each member counts as its part of a batch of its like that is as large as the group. The launch also lasts as long as
- * any one of them would alone. */
+ * any one of them would alone. The Hopper loop deals its items out in turn, so a block with a long one has no fewer. */
 static double estimate_launch(const pxe_sink *sink, const pxe_gemm_shape *shapes, int count, double volume,
                               const pxe_gemm_variant *v)
 {
-    double clocks = 0, longest = 0;
+    double clocks = 0, longest = 0, items = 0, item_clocks = 0, longest_item = 0;
     for (const pxe_gemm_shape *s = shapes; s < shapes + count; s++) {
         int64_t copies = llround(fmin(volume / volume_of(s), MOST_COPIES));
         pxe_gemm_shape batch = *s;
@@ -29,7 +29,12 @@ static double estimate_launch(const pxe_sink *sink, const pxe_gemm_shape *shapes
             return INFINITY;
         clocks += together.clocks / (double)copies;
         longest = fmax(longest, alone.clocks);
+        double item = together.clocks / (double)pxe_ceil_div(together.whole, together.slots);
+        items += (double)alone.whole;
+        item_clocks += (double)alone.whole * item;
+        longest_item = fmax(longest_item, item);
     }
+    if (v->loop == PXE_GEMM_HOPPER) clocks += longest_item - item_clocks / items;
     return fmax(clocks, longest);
 }
 

@@ -2,8 +2,7 @@
 #include "core/tensor_map.h"
 #include "gemm/launch.h"
 
-/* Enough to keep memory busy from the end of one kernel until the next is under way. */
-enum { EARLY_BYTES = 32 << 10, STREAM_BYTES = 2 << 20 };
+enum { STREAM_BYTES = 2 << 20 };
 
 /* The map starts at the array of pointers, and its batch axes become the two parts of a distance from there. */
 static void reach_everywhere(pxe_tensor_map_shape *shape)
@@ -55,8 +54,20 @@ static bool is_stream(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64
 {
     int64_t entries = pxe_gemm_entries(p, x, 0) * pxe_gemm_entries(p, x, 1);
     int64_t pitch = pxe_gemm_is_across(x) ? x->column_stride : x->row_stride;
-    return !c->variant->is_grouped && pitch % PXE_GEMM_LINE == 0 && !(x == &p->a ? c->packs_a : c->packs_b) &&
+    bool is_in_l2 = c->fetches_early || (x == &p->a ? c->packs_a : c->packs_b);
+    return !c->variant->is_grouped && pitch % PXE_GEMM_LINE == 0 && !is_in_l2 &&
            entries == (int64_t)p->inner * p->outer && entries * rows * p->k >= STREAM_BYTES / pxe_dtypes[x->dtype].size;
+}
+
+/* Of a stream that is too large to prefetch whole, one run of each line keeps memory busy from the end of one kernel
+ * until the next is under way. A block that fits beside one of the kernel ahead would ask for that too soon. */
+static uint32_t early_terms(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, bool is_stream,
+                            const pxe_gemm_choice *c)
+{
+    if (x->is_indirect) return 0;
+    if (c->fetches_early) return p->k;
+    bool starts_late = c->variant->resident == 1 || c->is_alone;
+    return is_stream && starts_late ? (uint32_t)PXE_GEMM_RUN_BYTES / pxe_dtypes[x->dtype].size : 0;
 }
 
 static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, const pxe_gemm_variant *v)
@@ -86,15 +97,14 @@ ptxelem_status pxe_gemm_add_maps(pxe_gemm_launch *launch, int index, const pxe_g
     PXE_TRY(describe_operand(&maps->a, &launch->edge_maps[0], p, &p->a, c));
     PXE_TRY(describe_operand(&maps->b, &launch->edge_maps[1], p, &p->b, c));
 
-    /* A block that fits beside one of the kernel ahead would prefetch too early. */
-    uint32_t lines = c->variant->resident == 1 || c->is_alone ? EARLY_BYTES / PXE_GEMM_LINE : 1;
-    if (p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c)) ring->streams[0] = lines;
-    if (p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c)) ring->streams[1] = lines;
-
-    if (c->fetches_early) {
-        ring->sharers[0] = ring->streams[0] ? 0 : (uint32_t)pxe_ceil_div(p->n, p->deal.tile_n);
-        ring->sharers[1] = ring->streams[1] ? 0 : (uint32_t)pxe_ceil_div(p->m, p->deal.tile_m);
-    }
+    ring->streams[0] = p->deal.tile_n >= p->n && is_stream(p, &p->a, p->m, c);
+    ring->streams[1] = p->deal.tile_m >= p->m && is_stream(p, &p->b, p->n, c);
+    ring->early_terms[0] = early_terms(p, &p->a, ring->streams[0], c);
+    ring->early_terms[1] = early_terms(p, &p->b, ring->streams[1], c);
+    ring->sharers[0] = (uint32_t)pxe_ceil_div(p->n, c->width);
+    ring->sharers[1] = (uint32_t)pxe_ceil_div(p->m, c->variant->tile_m);
+    for (uint32_t block = 0; block < 1U << c->n_bits; block++) ring->first_sharers[0] |= 1U << (block << c->m_bits);
+    ring->first_sharers[1] = (1U << (1U << c->m_bits)) - 1;
 
     p->before.role = way_to_store(p, &p->before, c->variant);
     p->d.role = way_to_store(p, &p->d, c->variant);

@@ -49,28 +49,35 @@ static double lines_cut(int64_t rows, int64_t tile, uint8_t order, int64_t k)
     return of_last_box + (double)tile * (1 - (double)k / (double)pxe_round_up(k, PXE_GEMM_GROUP_ROWS));
 }
 
-/* Of a step of the Hopper loop, when that share of the multiprocessors have a block. */
-static double slowdown_of_loads(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c,
-                                double fill)
+/* Of a step of the Hopper loop. */
+static double slowdown_of_loads(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_side *a = &shape->a, *b = &shape->b;
     double cut =
         lines_cut(a->rows, v->tile_m, v->a_order, shape->k) + lines_cut(b->rows, c->width, v->b_order, shape->k);
-    double slowdown = 1 + fill * model->rates->cut_lines * cut / (v->tile_m + c->width);
+    double slowdown = 1 + model->rates->cut_lines * cut / (v->tile_m + c->width);
     if (!c->m_bits && !c->n_bits) return slowdown * model->costs[v->cost_row].unpaired;
-    if (bytes_read(shape, v) < L2_BYTES) return slowdown;
-    double of_a = (double)a->entries * (double)a->rows, of_b = (double)b->entries * (double)b->rows;
-    return slowdown * (1 + model->rates->unshared * (c->m_bits ? of_a : of_b) / (of_a + of_b));
+    if (bytes_read(shape, v) < L2_BYTES || (c->m_bits && c->n_bits)) return slowdown;
+    int64_t readers = c->m_bits ? pxe_ceil_div(b->rows, c->width) : pxe_ceil_div(a->rows, v->tile_m);
+    double share = (double)(c->m_bits ? v->tile_m : c->width) / (v->tile_m + c->width);
+    return slowdown * (1 + model->rates->unshared * share / (double)readers);
 }
 
 /* How much longer a block of the Hopper loop waits for its lines because others want them too. */
-static double crowding_of(const pxe_gemm_model *model, const pxe_gemm_choice *c, double fill, double skew)
+static double crowding_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c,
+                          double fill, double skew)
 {
     const pxe_gemm_rates *rates = model->rates;
-    bool shares = c->m_bits || c->n_bits;
-    double busy = (shares ? rates->busy_pair : rates->busy) * (1 + rates->busy_skew * skew);
-    return 1 + fill * fill * (busy + (c->is_alone && !shares) * rates->deep_unpaired);
+    const double by_size[] = {rates->busy, rates->busy_pair, rates->busy_four, rates->busy_eight};
+    double busy = c->m_bits == 1 && c->n_bits == 1 ? rates->busy_square : by_size[c->m_bits + c->n_bits];
+    busy *= 1 + rates->busy_skew * skew;
+    if (c->is_alone && !pxe_gemm_is_wide_cluster(c)) {
+        int64_t pairs = c->m_bits ? pxe_ceil_div(shape->a.rows, c->variant->tile_m << 1)
+                                  : pxe_ceil_div(shape->b.rows, c->width << 1);
+        busy += c->m_bits || c->n_bits ? rates->deep_pair * (1 - 1 / (double)pairs) : rates->deep_unpaired;
+    }
+    return 1 + fill * fill * busy;
 }
 
 pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c,
@@ -93,8 +100,8 @@ pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape
     double blocks = (double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c));
     double fill = fmin(blocks / model->multiprocessors, 1), crowding = 1;
     if (v->loop == PXE_GEMM_HOPPER) {
-        slowdown *= slowdown_of_loads(model, shape, c, fill);
-        crowding = crowding_of(model, c, fill, skew_of(shape, c, m, n));
+        slowdown *= slowdown_of_loads(model, shape, c);
+        crowding = crowding_of(model, shape, c, fill, skew_of(shape, c, m, n));
     }
     double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
 

@@ -11,18 +11,18 @@ enum {
     CACHED_BYTES = 1 << 22,
     PATTERN = 250000, /* random elements, which repeat */
     MOST_CHOICES = 1 << 14,
-    TIMED = 40, /* of a product's candidates */
+    TIMED = 48, /* of a product's candidates */
     TURN = 10,
     TIMED_OF_ONE_KERNEL = 2,
-    TIMED_OF_HOPPER_KERNEL = 6, /* which has clusters, widths and rings to choose too */
+    TIMED_OF_HOPPER_KERNEL = 8, /* which has clusters, widths and rings to choose too */
 };
 static const double LONGEST_MICROSECONDS = 3000, PLAUSIBLE_RATIO = 1.8;
 
 /* A type comes up as often as it is listed. */
 static const int kinds[][2] = {
-    {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16},
-    {PTXELEM_F32},  {PTXELEM_F32},  {PTXELEM_F64},  {PTXELEM_F64},
-    {PTXELEM_C64},  {PTXELEM_C128}, {PTXELEM_E4M3}, {PTXELEM_F32, PTXELEM_MATH_MAX_PERFORMANCE},
+    {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16}, {PTXELEM_BF16},
+    {PTXELEM_BF16}, {PTXELEM_E4M3}, {PTXELEM_F32},  {PTXELEM_F32},  {PTXELEM_F64},
+    {PTXELEM_F64},  {PTXELEM_C64},  {PTXELEM_C128}, {PTXELEM_E4M3}, {PTXELEM_F32, PTXELEM_MATH_MAX_PERFORMANCE},
 };
 
 typedef struct {
@@ -52,13 +52,15 @@ static int draw_side(double length, int multiple)
 static product draw_product(const int kind[2])
 {
     bool is_fp8 = pxe_dtypes[kind[0]].size == 1, is_narrow = pxe_dtypes[kind[0]].size <= 2;
-    bool is_round = chance(0.25), is_odd = chance(0.65);
-    double elements = power_between(chance(0.6) ? 10 : 20, 29) / pxe_dtypes[kind[0]].size;
+    bool is_layer = is_narrow && chance(0.45); /* of about one round of Hopper's tiles, which has the most choices */
+    bool is_round = chance(is_layer ? 0.6 : 0.25), is_odd = !is_layer && chance(0.65);
+    double bytes = is_layer ? power_between(21, 25.5) : power_between(chance(0.6) ? 10 : 20, 29);
+    double elements = bytes / pxe_dtypes[kind[0]].size;
     product p = {kind[0], kind[1], .batch = 1};
     if (chance(0.3) && (kind[1] || is_fp8)) p.math = is_fp8 ? PTXELEM_MATH_MAX_PERFORMANCE : PTXELEM_MATH_TENSOR_CORE;
-    if (!is_fp8 && chance(0.45)) p.batch = (int)power_between(1, log2(2 + elements / 48));
+    if (!is_fp8 && chance(is_layer ? 0.1 : 0.45)) p.batch = (int)power_between(1, log2(2 + elements / 48));
 
-    double reach = chance(0.6) ? 3 : 12;
+    double reach = chance(is_layer ? 0.8 : 0.6) ? 3 : 12;
     double m = power_between(0, reach), n = power_between(0, reach), k = power_between(0, reach);
     double scale = sqrt(elements / p.batch / (m * n + m * k + n * k));
     int *const sides[] = {&p.m, &p.n, &p.k};
@@ -131,16 +133,19 @@ static int by_estimate(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
+static int32_t cluster_form_of(const pxe_gemm_choice *c)
+{
+    const pxe_gemm_cluster *form = pxe_gemm_clusters;
+    while (form->m != c->m_bits || form->n != c->n_bits || form->k != c->k_bits) form++;
+    return (int32_t)(form - pxe_gemm_clusters) + 1;
+}
+
 static pxe_gemm_force force_of(const pxe_gemm_choice *c)
 {
-    return (pxe_gemm_force){c->variant,
-                            (int32_t)pxe_max(c->splits, 1),
-                            (int32_t)(1 + c->m_bits + 2 * c->n_bits + 3 * c->k_bits),
-                            c->is_transposed,
-                            (int32_t)c->tail,
-                            c->packs_all,
-                            c->is_alone,
-                            c->variant->tile_n - c->width};
+    return (pxe_gemm_force){c->variant,         (int32_t)pxe_max(c->splits, 1),
+                            cluster_form_of(c), c->is_transposed,
+                            (int32_t)c->tail,   c->packs_all,
+                            c->is_alone,        c->variant->tile_n - c->width};
 }
 
 /* `timed` counts the choices of each row of costs, each way round. */

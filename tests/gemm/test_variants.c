@@ -227,6 +227,44 @@ static bool has_staging_kernels(void)
     return false;
 }
 
+/* Its warpgroups finish a long item one after the other. The second has no rows in some of these, and the splits of
+ * the last round are too short for that. */
+static bool with_long_and_short_items(recipe *r, const pxe_gemm_variant *v)
+{
+    if (v->loop != PXE_GEMM_HOPPER || v->tile_m <= PXE_GEMM_GROUP_ROWS) return false;
+    many_tiles(r, v, v->tile_m + 8, 8);
+    r->k = v->tile_k * test_between(5, 12) - 16;
+    r->checks_by_vector = false;
+    r->batch_rank = 1;
+    r->batch[INNER] = multiprocessors() + 1;
+    r->force.cluster = (int)test_between(1, v->is_grouped ? 1 : 2);
+    r->force.splits = v->is_grouped ? 1 : 3;
+    return true;
+}
+
+TEST_IF(warpgroups_keep_step_through_long_and_short_items, has_staging_kernels(), "this build has no Hopper kernels")
+{
+    ck_assert_int_gt(try_across_variants(with_long_and_short_items), 0);
+}
+
+/* Large enough to be prefetched, and with a k that ends within a run and within a vector. */
+static bool with_cold_operands(recipe *r, const pxe_gemm_variant *v)
+{
+    enum { BYTES = 2 << 20 };
+    if (!v->can_fetch_early) return false;
+    int64_t m = 2 * v->tile_m - 8, n = v->tile_n - 8;
+    many_tiles(r, v, m, n);
+    r->k = BYTES / (m + n) / (int64_t)ptxelem_dtype_size((ptxelem_dtype)v->a_type) + test_between(1, 99);
+    r->force.cluster = (int)test_between(1, 2);
+    r->force.trim = 0;
+    return true;
+}
+
+TEST_IF(early_prefetches_stay_within_the_operands, has_staging_kernels(), "this build has no Hopper kernels")
+{
+    ck_assert_int_gt(try_across_variants(with_cold_operands), 0);
+}
+
 /* An aligned d, and a c or a bias of its type, pass through shared memory in either order, in later tiles too. */
 static bool with_aligned_addend(recipe *r, const pxe_gemm_variant *v)
 {

@@ -157,14 +157,12 @@ RING = Record(
         Field("width", U32, "columns of d that a block has"),
         Field("stage_bytes", U32),
         Field("m_bits", U32, "a cluster has 2^m_bits blocks along m, which share b"),
-        Field("n_bits", U32, "or 2^n_bits along n, which share a"),
+        Field("n_bits", U32, "and 2^n_bits along n, which share a"),
         Field("k_bits", U32, "or 2^k_bits along k. Then it has one item, of two steps or more"),
-        Field(
-            "sharers",
-            Array(U32, 2),
-            "0, or the clusters that read the same lines of a or b, and prefetch them together",
-        ),
-        Field("streams", Array(U32, 2), "if a or b is read only once, the lines of it to prefetch, or else 0"),
+        Field("first_sharers", Array(U32, 2), "a bit for each block that shares the first one's a, and its b"),
+        Field("streams", Array(U32, 2), "whether a is read only once, and b"),
+        Field("early_terms", Array(U32, 2), "of the first item's a and b, to prefetch before the wait"),
+        Field("sharers", Array(U32, 2), "the blocks that read the same lines of a, and of b"),
     ),
 )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...dtypes import BF16, DType, Value
+from ...dtypes import DType, Value
 from ..map.op import VECTOR_BYTES
 
 Offset = tuple[int, int]  # rows and columns from the thread's first element
@@ -43,11 +43,10 @@ class Fragments:
         diagonals = [column - row for row, column in self.places]
         return min(diagonals), max(diagonals)
 
-    def forms(self, inputs: DType) -> list[tuple[DType, int]]:
+    def forms(self, usual: DType) -> list[tuple[DType, int]]:
         """The usual types of c and d, each with the lanes of an access. Long elements need no alignment to be fast."""
-        types = [BF16 if inputs.size == 1 else inputs, self.dtype]
-        forms = [(dtype, min(self.width, VECTOR_BYTES // dtype.size)) for dtype in types]
-        return list(dict.fromkeys(forms + [(self.dtype, 1)] * (inputs == self.dtype)))
+        forms = [(dtype, min(self.width, VECTOR_BYTES // dtype.size)) for dtype in (usual, self.dtype)]
+        return list(dict.fromkeys(forms + [(self.dtype, 1)] * (usual == self.dtype)))
 
     @cached_property
     def by_chunk(self) -> list[list[Value]]:

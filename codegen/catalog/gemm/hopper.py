@@ -22,6 +22,7 @@ PIECES = 3  # of bf16 that hold an f32
 TENSOR_BYTES = 32  # of k that one wgmma takes
 NEAR_BITS = 33  # of a distance in memory, that one coordinate covers. A second, with 31 bits, has the rest.
 WIDTH_STEP = 16  # columns of 16 bits that fill a sector
+RUN_BYTES = 1024  # of a line, in one prefetch. Both shorter and longer runs are slower
 LOADS_BY_HAND = 16  # that a lane has in flight when the copy engine cannot be used
 CONSTANTS = {
     "LINE": LINE,
@@ -30,6 +31,7 @@ CONSTANTS = {
     "PIECES": PIECES,
     "NEAR_BITS": NEAR_BITS,
     "WIDTH_STEP": WIDTH_STEP,
+    "RUN_BYTES": RUN_BYTES,
 }
 
 
@@ -147,13 +149,23 @@ class Hopper:
 
     @property
     def warps(self) -> int:
-        """That multiply. The two after them load."""
+        """That multiply. The two after them load, and one more may prefetch."""
         return self.tile_warps * self.turns
 
     @property
     def moves_registers(self) -> bool:
         """The sums need more than an even share of the registers, so the loading warpgroup gives up its own."""
-        return self.warps > GROUP_ROWS // WARP_ROWS and len(self.fragments.sums) + len(self.step_sums) > 64
+        return len(self.fragments.sums) + len(self.step_sums) > 64
+
+    @property
+    def has_spare_registers(self) -> bool:
+        """For the addresses of d, all through the steps."""
+        return len(self.fragments.sums) + len(self.step_sums) <= 128
+
+    @property
+    def registers(self) -> tuple[int, int]:
+        """Of a thread that loads and of one that multiplies, once they have moved."""
+        return 40, 232 if self.resident == 1 else 216
 
     @property
     def resident(self) -> int:
@@ -186,20 +198,20 @@ class Hopper:
         return (self.tile_m + self.tile_n) * LINE
 
     @property
-    def prefetches(self) -> bool:
-        """A prefetch holds up the copy engine, and the loads of a small stage would be done as soon."""
-        return self.stage_bytes > 3 * ATOM
-
-    @property
-    def prefetches_together(self) -> bool:
-        """Its steps are so short that the ring does not cover the latency of DRAM."""
-        return not (self.prefetches or self.is_grouped) and self.tile_n >= GROUP_ROWS and self.pieces == 1
+    def fetches_early(self) -> bool:
+        """It has a warp for that."""
+        return not self.is_grouped and self.pieces == 1
 
     @property
     def looks_ahead(self) -> bool:
         """Nothing else would keep the tensor cores busy between items, and its last step is long enough to hide
         finding the next item and asking for an addend."""
         return self.resident == 1 and self.turns == 1 and self.tile_n > GROUP_ROWS and not self.promotes
+
+    @property
+    def staggers(self) -> bool:
+        """Two warpgroups share a tile, and either can keep the tensor cores busy alone."""
+        return self.tile_m > GROUP_ROWS and self.turns == 1 and not self.promotes
 
     @property
     def can_halve(self) -> bool:
@@ -233,7 +245,7 @@ class Hopper:
             tile_m=self.tile_m,
             tile_n=self.tile_n,
             tile_k=self.step_k,
-            threads=32 * (self.warps + (4 if self.moves_registers else 2)),
+            threads=32 * (self.warps + (4 if self.moves_registers else 2 + self.fetches_early)),
             launch="a cluster takes every item in turn that the grid's other clusters do not",
             context={"hopper": self, **CONSTANTS, "ATOM": ATOM, "BOX_BYTES": BOX_BYTES, "STAGING_AT": BARRIER_BYTES},
             math=self.math,
@@ -244,7 +256,8 @@ class Hopper:
             turns=self.turns,
             can_halve=self.can_halve,
             most_trim=self.tile_n - self.widths[-1],
-            can_fetch_early=self.prefetches_together,
+            can_fetch_early=self.fetches_early,
+            rereads_a=self.part_n < self.tile_n,
             is_grouped=self.is_grouped,
         )
 
@@ -264,6 +277,6 @@ def variants() -> list[Variant]:
             Hopper(a_type, b_type, *large, Math.MAX_PERFORMANCE),
             Hopper(a_type, b_type, 128, 192, is_grouped=True),
         ]
-    loops += [Hopper(F32, F32, *tile, Math.MAX_PERFORMANCE) for tile in (large, middle, (128, 64), thin)]
+    loops += [Hopper(F32, F32, *tile, Math.MAX_PERFORMANCE) for tile in (large, middle, thin)]
     loops += [Hopper(F32, F32, *tile, Math.TENSOR_CORE) for tile in (middle, (128, 64))]
     return [loop.variant for loop in loops]

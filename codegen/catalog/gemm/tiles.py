@@ -120,7 +120,7 @@ TILINGS = (
             Tiling(MmaCore(half, 32, 32, 16), 2, 2, 64, 4, 3),
         )
     ),
-    Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2),
+    Tiling(MmaCore(F32, 64, 64, 8), 2, 2, 32, 3, 2, is_also_grouped=True),
     Tiling(MmaCore(F32, 32, 32, 8), 2, 2, 32, 4, 3, is_also_grouped=True),
     Tiling(FmaCore(F32, 64, 64, 1), 2, 4, 16, 4, 1),
     Tiling(FmaCore(F32, 32, 64, 1), 4, 1, 16, 4, 3, is_also_grouped=True, is_also_by_singles=True),
@@ -136,9 +136,11 @@ TILINGS = (
     Tiling(MmaCore(F64, 32, 64, 8), 4, 2, 16, 5, 1),
     Tiling(MmaCore(F64, 64, 32, 8), 2, 2, 16, 4, 2),
     Tiling(MmaCore(F64, 32, 32, 8), 2, 2, 16, 4, 3, is_also_grouped=True, is_also_by_singles=True),
+    Tiling(MmaCore(F64, 16, 32, 8), 2, 2, 32, 3, 3),
     Tiling(MmaCore(F64, 16, 16, 8), 2, 2, 32, 4, 3, is_also_by_singles=True),
     Tiling(MmaCore(C128, 16, 32, 4), 4, 1, 8, 4, 3),
     Tiling(MmaCore(C128, 16, 16, 4), 2, 2, 8, 6, 4),
+    Tiling(MmaCore(C128, 8, 16, 4), 2, 2, 32, 3, 3),
 )
 
 # For triangular and symmetric operands. Tiles that differ in length are balanced only if most of them have to queue.

@@ -72,6 +72,7 @@ class Variant:
     splits: bool = True  # its tiles can be split along k
     can_halve: bool = False  # the two blocks of a cluster can each sum half of k
     can_fetch_early: bool = False  # its blocks can share out a prefetch of a and b
+    rereads_a: bool = False  # from shared memory, for each half of a tile's columns
     is_grouped: bool = False
     structured: str = ""  # which of a and b may be triangular or symmetric. With either, they may be partners
     is_gram: bool = False  # it takes only a times its own transpose, for the lower triangle of one tile
@@ -88,6 +89,11 @@ class Variant:
         dtype = {1: E4M3, 2: BF16}.get(self.a_type.size, self.a_type)
         orders = self.a_order.letter + self.b_order.letter if self.loop is Loop.SMALL else ""
         return "_".join(filter(None, (dtype.name, self.label, orders, "grouped" * self.is_grouped)))
+
+    @property
+    def usual_type(self) -> DType:
+        """Of c, the bias and d, for which it has its fastest ways."""
+        return BF16 if self.a_type.size == 1 else self.a_type
 
     @property
     def deals_triangles(self) -> bool:
