@@ -9,7 +9,8 @@ enum { EMPTY_TILE = 64 }; /* for the merge kernel, when there is nothing to sum 
 
 typedef struct {
     pxe_gemm_problem problem;
-    const pxe_gemm_force *force;
+    pxe_gemm_visitor *visit;
+    const void *context;
 } stand_in;
 
 ptxelem_status pxe_gemm_add(pxe_gemm_launch *launch, int index, const pxe_gemm_choice *c)
@@ -132,7 +133,7 @@ static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, 
     return emit_choice(sink, p, &in_f32, gate + 1);
 }
 
-static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
+static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const void *force)
 {
     pxe_gemm_shape shape = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
     pxe_gemm_choice c;
@@ -156,22 +157,22 @@ static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, con
 static ptxelem_status emit_stand_in(pxe_sink *sink, const void *problem)
 {
     const stand_in *s = problem;
-    return emit_normal(sink, &s->problem, s->force);
+    return s->visit(sink, &s->problem, s->context);
 }
 
-/* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
-static ptxelem_status try_alignments(pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_force *force)
+ptxelem_status pxe_gemm_visit_at_any_alignment(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm_visitor *visit,
+                                               const void *context)
 {
     enum { VARIED = 3 };
-    for (int misaligned = 1; misaligned < 1 << VARIED; misaligned++) {
-        stand_in s = {*p, force};
+    for (int misaligned = 1; misaligned < 1 << VARIED && pxe_gemm_lacks_address(p); misaligned++) {
+        stand_in s = {*p, visit, context};
         pxe_gemm_matrix *const varied[VARIED] = {&s.problem.a, &s.problem.b, &s.problem.d};
         for (int i = 0; i < VARIED; i++)
             if (misaligned >> i & 1 && pxe_gemm_is_nowhere(varied[i]->address))
                 varied[i]->address += pxe_dtypes[varied[i]->dtype].size;
         PXE_TRY(pxe_rehearse(sink, emit_stand_in, &s));
     }
-    return PTXELEM_OK;
+    return visit(sink, p, context);
 }
 
 ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
@@ -179,8 +180,7 @@ ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, co
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
     if (!p.k) return emit_epilogue(sink, &p);
-    if (pxe_gemm_lacks_address(&p)) PXE_TRY(try_alignments(sink, &p, force));
-    return emit_normal(sink, &p, force);
+    return pxe_gemm_visit_at_any_alignment(sink, &p, emit_normal, force);
 }
 
 pxe_gemm_outlook pxe_gemm_outlook_of(const pxe_sink *sink, const pxe_gemm_problem *problem)

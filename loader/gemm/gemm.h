@@ -102,6 +102,10 @@ typedef ptxelem_status pxe_gemm_visitor(pxe_sink *sink, const pxe_gemm_problem *
 ptxelem_status pxe_gemm_each_piece(pxe_sink *sink, const pxe_gemm_call *call, pxe_gemm_visitor *visit,
                                    const void *context);
 
+/* A plan without addresses also loads, and finds the scratch for, what misaligned operands would run. */
+ptxelem_status pxe_gemm_visit_at_any_alignment(pxe_sink *sink, const pxe_gemm_problem *problem, pxe_gemm_visitor *visit,
+                                               const void *context);
+
 /* The fill of the transpose. */
 static inline uint8_t pxe_gemm_other_fill(uint8_t fill) { return fill ? PTXELEM_UPPER + PTXELEM_LOWER - fill : fill; }
 

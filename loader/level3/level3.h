@@ -37,6 +37,8 @@ ptxelem_status pxe_level3_check_update(pxe_level3_call *call, bool has_b, const 
 /* Unless the output is empty, visits problems that cover the batch. */
 ptxelem_status pxe_level3_run(const pxe_level3_call *call, pxe_gemm_visitor *visit, const void *context);
 
+enum { PXE_LEVEL3_LEAST_SCRATCH = 256 << 10 }; /* smaller parts would save little memory, for many launches */
+
 /* Work that needs less scratch for fewer entries of the batch, or for fewer columns of a d that is also b. */
 typedef struct {
     size_t (*scratch_of)(const pxe_sink *sink, const pxe_gemm_problem *problem);

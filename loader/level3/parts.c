@@ -1,7 +1,6 @@
 #include "level3/level3.h"
 
-/* Smaller parts would save little memory, for many launches. */
-enum { LEAST_SCRATCH = 256 << 10, FEWEST_COLUMNS = 64 };
+enum { FEWEST_COLUMNS = 64 };
 
 /* Leaves the first half in `first`. False if the problem cannot be cut. */
 static bool halve(pxe_gemm_problem *first, pxe_gemm_problem *second, bool cuts_columns)
@@ -32,7 +31,8 @@ ptxelem_status pxe_level3_emit_in_parts(pxe_sink *sink, const pxe_gemm_problem *
     const pxe_level3_parts *parts = context;
     size_t needed = sink->scratch_budget == SIZE_MAX ? 0 : parts->scratch_of(sink, problem);
     pxe_gemm_problem first = *problem, second;
-    if (needed <= LEAST_SCRATCH || needed <= sink->scratch_budget || !halve(&first, &second, parts->cuts_columns))
+    if (needed <= PXE_LEVEL3_LEAST_SCRATCH || needed <= sink->scratch_budget ||
+        !halve(&first, &second, parts->cuts_columns))
         return parts->emit(sink, problem, parts->context);
     PXE_TRY(pxe_level3_emit_in_parts(sink, &first, parts));
     return pxe_level3_emit_in_parts(sink, &second, parts);

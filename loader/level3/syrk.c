@@ -95,18 +95,31 @@ static ptxelem_status emit_by_plain_kernels(pxe_sink *sink, const pxe_gemm_probl
     return PTXELEM_OK;
 }
 
-/* One launch, unless two are faster on a kernel that does not take partners, as those of the math modes. */
-static ptxelem_status emit_syr2k(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
+/* Two launches may be faster, on a kernel that does not take partners, as those of the math modes. But they need room
+ * for one part of the batch. */
+static bool prefers_one_launch(const pxe_sink *sink, const pxe_gemm_problem *whole, const pxe_gemm_problem *half)
+{
+    size_t all = scratch_of(sink, half), part = all / half->inner / half->outer;
+    if (part < PXE_LEVEL3_LEAST_SCRATCH) part = PXE_LEVEL3_LEAST_SCRATCH;
+    if (all > sink->scratch_budget && part > sink->scratch_budget) return true;
+    return pxe_gemm_outlook_of(sink, whole).clocks <= 2 * pxe_gemm_outlook_of(sink, half).clocks;
+}
+
+static ptxelem_status emit_placed_syr2k(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
 {
     pxe_gemm_problem half = with_mirror(problem), whole = half;
     whole.a.relation = whole.b.relation = PXE_GEMM_PARTNERS;
     const pxe_gemm_variant *forced = force ? ((const pxe_gemm_force *)force)->variant : NULL;
-    bool is_at_once = forced ? forced->a_may_have_structure
-                             : pxe_gemm_outlook_of(sink, &whole).clocks <= 2 * pxe_gemm_outlook_of(sink, &half).clocks;
+    bool is_at_once = forced ? forced->a_may_have_structure : prefers_one_launch(sink, &whole, &half);
     bool is_short = problem->k <= PXE_GEMM_MAX_EXTENT / 2; /* kernels count the terms of both halves */
     if ((is_at_once && is_short) || !problem->k) return pxe_gemm_emit(sink, &whole, force);
     return pxe_level3_emit_in_parts(sink, problem,
                                     &(pxe_level3_parts){scratch_of, emit_by_plain_kernels, .context = force});
+}
+
+static ptxelem_status emit_syr2k(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
+{
+    return pxe_gemm_visit_at_any_alignment(sink, problem, emit_placed_syr2k, force);
 }
 
 ptxelem_status pxe_syrk_forced(bool has_b, const ptxelem_gemm_problem *given, const pxe_gemm_force *force,

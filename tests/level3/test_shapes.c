@@ -114,6 +114,47 @@ TEST_LOOP(a_small_workspace_takes_the_work_in_parts, 4)
 }
 END_TEST
 
+/* Two products would often be faster, but in 16 bits they take workspace. */
+TEST(a_syr2k_needs_no_workspace)
+{
+    for (int64_t n = 1001; n < 100000; n *= 7) {
+        for (int64_t k = 8; k < 5000; k *= 8) {
+            ptxelem_tensor c = ptxelem_matrix(NULL, PTXELEM_BF16, n, n, n, PTXELEM_ROW_MAJOR);
+            ptxelem_tensor a = ptxelem_matrix(NULL, PTXELEM_BF16, n, k, k + 5, PTXELEM_ROW_MAJOR);
+            ptxelem_plan plan;
+            c.fill = PTXELEM_LOWER;
+            OK(ptxelem_syr2k(&c, NULL, &a, &a, NULL, &(ptxelem_options){.plan_only = &plan}));
+            ck_assert_uint_eq(plan.minimum_workspace, 0);
+        }
+    }
+}
+END_TEST
+
+/* Alignment can decide between one product and two. */
+TEST(a_syr2k_planned_without_addresses_has_room_for_either_way)
+{
+    for (int64_t n = 16; n <= 512; n += n / 32 * 8 + 8) {
+        for (int64_t k = 16; k <= 256; k *= 2) {
+            test_tensor c = test_input(PTXELEM_BF16, 3, (int64_t[]){3, n, n}, NULL, 0);
+            test_tensor a = test_input(PTXELEM_BF16, 3, (int64_t[]){3, n, k}, NULL, 0);
+            test_tensor b = test_input(PTXELEM_BF16, 3, (int64_t[]){3, n, k}, NULL, 1);
+            ptxelem_plan plans[2];
+            ptxelem_tensor x[] = {c.view, a.view, b.view};
+            x[0].fill = PTXELEM_UPPER;
+            for (int i = 0; i < 2; i++) {
+                OK(ptxelem_syr2k(x, NULL, x + 1, x + 2, NULL,
+                                 &(ptxelem_options){.plan_only = plans + i, .portable = 1}));
+                x[0].data = x[1].data = x[2].data = NULL;
+            }
+            ck_assert_uint_le(plans[0].preferred_workspace, plans[1].preferred_workspace);
+            test_free(&c);
+            test_free(&a);
+            test_free(&b);
+        }
+    }
+}
+END_TEST
+
 TEST_LOOP(a_syr2k_in_full_precision_is_one_launch_unless_the_kernel_takes_no_partners, 4)
 {
     recipe r = plain(SYR2K, _i & 1 ? PTXELEM_F32 : PTXELEM_F64, 40, 12);
