@@ -105,7 +105,7 @@ static const ptxelem_gemm_problem *problems(const call *c)
     X(reduce_max, ORDERED, STRATEGIES, ">?r:w >?r:i *", T3, AXES) \
     X(reduce_min, ORDERED, STRATEGIES, ">?r:w >?r:i *", T3, AXES) \
     X(var_mean, FLOATS, STRATEGIES, ">?r:w >?r:w *", T3, AXES, c->correction) \
-    X(reduce, ORDERED, STRATEGIES, ">r:w >?r:i *", t[0], c->side ? t[1] : NULL, (ptxelem_reduction)c->reduction, t[2], \
+    X(reduce, ORDERED, STRATEGIES, ">r:w >?r:i *", t[0], t[1], (ptxelem_reduction)c->reduction, t[2], \
       AXES) \
     X(softmax, FLOATS, STRATEGIES, ">*:w * ?~:w", T2, AXES, t[2]) \
     X(log_softmax, FLOATS, STRATEGIES, ">*:w * ?~:w", T2, AXES, t[2]) \
