@@ -138,7 +138,9 @@ static bool are_rows_contiguous(const facts *f)
 static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 {
     int64_t round_bytes = THREADS * f->length * pxe_softmax_element_bytes(f->problem);
-    if (f->forced_members > 1 || f->least_parts > 1 || round_bytes > MAX_TILE_BYTES) return false;
+    if (f->forced_members > 1 || f->least_parts > 1) return false;
+    bool is_half = round_bytes > MAX_TILE_BYTES; /* then half of the threads only load and store */
+    if (is_half && (round_bytes / 2 > MAX_TILE_BYTES || f->length >= SHORTEST_RAGGED)) return false;
     if (!f->problem->cell->tiles.kernel || f->kept->rank > 1 || !are_rows_contiguous(f)) return false;
     for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->kept->operands[k].strides[0] != f->length) return false;
@@ -148,7 +150,7 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
     if (!f->forced_members && (has_few || f->length % f->problem->cell->rows.lanes == 0)) return false;
     int64_t wave_rows = (int64_t)THREADS * TILE_BLOCKS * f->sink->device->multiprocessors;
     int64_t rounds = pxe_min(pxe_ceil_div(TILE_BYTES, round_bytes), pxe_ceil_div(f->rows, wave_rows));
-    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = THREADS * rounds};
+    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = THREADS * rounds >> is_half};
     return true;
 }
 
@@ -158,20 +160,40 @@ static bool has_whole_vectors(const facts *f)
     return f->length % lanes == 0 && are_in_step(f, f->problem->tensor_count, lanes);
 }
 
-/* The rows kernel would cut each vector of an input out of two, one after the other. A warp reads f32 faster by single
- * elements, unless it has a loss's other operands to read as well. */
-static bool are_out_of_step(const facts *f)
+/* A loss has other operands to read. */
+static bool is_plain_map(const facts *f)
 {
-    int count = f->problem->tensor_count;
-    return f->problem->cell->input_type == PTXELEM_F32 && f->kept->operand_count == count &&
-           f->length >= SHORTEST_RAGGED && !are_in_step(f, count, f->problem->cell->rows.lanes);
+    return f->problem->maps && f->kept->operand_count == f->problem->tensor_count;
+}
+
+static bool is_gradient(const facts *f) { return f->problem->tensor_count > 2; }
+
+/* Single elements of 32 bits or more keep up with memory if they have little arithmetic and few idle slots. The rows
+ * kernel's narrow teams do so only where rows are whole cache lines. */
+static bool singles_keep_up(const facts *f, int64_t members)
+{
+    int64_t size = f->reduced->operands[1].size;
+    bool is_whole = has_whole_vectors(f);
+    if (!is_plain_map(f) || size < 4) return false;
+    if (is_whole ? f->length * size % LINE_BYTES == 0 : f->length < SHORTEST_RAGGED) return false;
+    if (is_gradient(f)) return true;
+    if (size > 4) return f->length < WARP;
+    return members <= WARP || (!is_whole && 8 * f->length >= 7 * members * f->problem->cell->short_rows.slots);
+}
+
+/* For teams of several warps. The more bytes an element has, the less vectors save. */
+static int64_t most_wide_blocks(const facts *f)
+{
+    if (f->problem->cell->has_dear_finish) return 0;
+    bool grows = f->problem->cell->input_type == PTXELEM_F64 ? is_gradient(f) : !has_whole_vectors(f);
+    return is_plain_map(f) && grows ? pxe_softmax_element_bytes(f->problem) : WIDE_SHORT_BLOCKS;
 }
 
 /* For each SM. With more, the rows kernel spreads a thread's fixed costs better. */
 static int64_t most_short_blocks(const facts *f, int64_t members)
 {
-    if (members > WARP) return f->problem->cell->has_dear_finish ? 0 : WIDE_SHORT_BLOCKS;
-    if (are_out_of_step(f)) return PXE_INDEX_LIMIT;
+    if (singles_keep_up(f, members)) return PXE_INDEX_LIMIT;
+    if (members > WARP) return most_wide_blocks(f);
     if (has_whole_vectors(f)) {
         int64_t block_bytes = THREADS / members * f->length * pxe_softmax_element_bytes(f->problem);
         return f->problem->cell->has_dear_finish ? 1 : pxe_min(SHORT_BLOCKS, SHORT_BYTES / block_bytes);
@@ -190,13 +212,15 @@ static int64_t widened_team(const facts *f, int64_t members, int64_t most)
     return members;
 }
 
-static bool choose_short(pxe_softmax_choice *choice, const facts *f)
+/* As a last resort it takes any number of rows, since strips are up to twice as slow on contiguous ones. */
+static bool choose_short(pxe_softmax_choice *choice, const facts *f, bool is_last_resort)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
     if (!variant->kernel || f->forced_members || f->least_parts > 1 || !are_rows_contiguous(f)) return false;
     if (f->length > (int64_t)THREADS * variant->slots) return false;
     int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
-    if (blocks_for(f->rows, members) > most_short_blocks(f, members) * f->busy_blocks) return false;
+    if (f->rows * members > UINT32_MAX - THREADS) return false; /* the kernel numbers its threads in 32 bits */
+    if (!is_last_resort && blocks_for(f->rows, members) > most_short_blocks(f, members) * f->busy_blocks) return false;
     int64_t most = largest_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
     members = widened_team(f, grown_team(f, f->rows, members, most), most);
     bool is_narrow = members < most && members * f->reduced->operands[0].size < SECTOR_BYTES;
@@ -362,7 +386,8 @@ pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem 
         .busy_blocks = (int64_t)BUSY_BLOCKS * sink->device->multiprocessors,
     };
     pxe_softmax_choice choice = {&problem->cell->strided, 1, .parts = 1};
-    if (f.length > 0 && !choose_short(&choice, &f) && !choose_tiles(&choice, &f) && !choose_rows(&choice, &f))
+    if (f.length > 0 && !choose_short(&choice, &f, false) && !choose_tiles(&choice, &f) && !choose_rows(&choice, &f) &&
+        !choose_short(&choice, &f, true))
         choice = choose_strips(&f);
     sink->strategy = strategy_of(&choice, pieces);
     return choice;

@@ -124,6 +124,38 @@ TEST_LOOP(many_short_rows, 3)
     }
 }
 
+/* They are too short for vectors, and a tile with a row for each thread would not fit in shared memory. */
+TEST_LOOP(many_ragged_rows_take_half_tiles_or_registers, OPERATIONS)
+{
+    softmax_case c = case_of_cell(_i * TYPE_CHOICES + 1);
+    bool has_two_inputs = c.op != SOFTMAX && c.op != LOG_SOFTMAX;
+    set_matrix(&c, many_rows(256), has_two_inputs ? 21 : 31, 1);
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "tiles");
+    ck_assert_int_eq(plan.launches[0].grid[0], 2 * device_facts().multiprocessors + 1);
+    set_matrix(&c, many_rows(200), 47, 1);
+    plan = check_case(&c);
+    expect_variant(&plan, "short");
+}
+
+static ptxelem_plan plan_rows(ptxelem_dtype dtype, int64_t rows, int64_t length)
+{
+    ptxelem_tensor x = ptxelem_dense(NULL, dtype, 2, (int64_t[]){rows, length});
+    ptxelem_plan plan;
+    OK(ptxelem_softmax(&x, &x, &(ptxelem_axes){1, {1}}, NULL, &(ptxelem_options){.plan_only = &plan}));
+    return plan;
+}
+
+TEST(registers_take_f32_rows_that_cut_cache_lines_unless_threads_would_pass_32_bits)
+{
+    ptxelem_plan plan = plan_rows(PTXELEM_F32, (1 << 27) - 16, 100);
+    expect_variant(&plan, "short");
+    plan = plan_rows(PTXELEM_F32, (1 << 27) + 1, 100);
+    expect_variant(&plan, "rows");
+    plan = plan_rows(PTXELEM_F32, 1 << 20, 128);
+    expect_variant(&plan, "rows");
+}
+
 TEST_LOOP(many_f32_rows_out_of_step_stay_in_registers, OPERATIONS)
 {
     softmax_case c = case_of_cell(_i * TYPE_CHOICES + 1);
