@@ -7,6 +7,7 @@ static const double ELEMENT = 0.15;     /* for each thread's turn, even an idle 
 static const double LOADED_LINE = 0.43; /* that a warp's access touches */
 static const double RAGGED_LINE = 1.23; /* of a patch, if it does not start with a sector of the output */
 static const double SHORT_LINE = 0.29;  /* of a patch, if it does not fill one */
+static const double GAPPED_LINE = 1.9;  /* of a patch, if the output has gaps */
 static const double SECTOR = 0.47;      /* that a block fetches */
 
 static const double TILES_START = 835;    /* the second phase of the last tiles */
@@ -70,7 +71,8 @@ static double cost_of_singles(const pxe_map_problem *problem, const pxe_layout *
             if (!is_resident(layout, k)) fetching += SECTOR * sectors_for_each_index(layout, k, &block);
         } else if (is_patch) {
             bool is_ragged = !lines_are_even(layout, k, &tiling->direct, nx, pxe_min(width, in_sector));
-            turn += (RAGGED_LINE * is_ragged + SHORT_LINE * (width < in_sector)) * (double)height;
+            double line = RAGGED_LINE * is_ragged + SHORT_LINE * (width < in_sector);
+            turn += (line + GAPPED_LINE * (llabs(layout->operands[k].strides[0]) > 1)) * (double)height;
         }
     }
     int64_t turns = is_patch ? pxe_round_up(nx, width) * pxe_round_up(lines, height * few) : nx * lines;
@@ -81,7 +83,8 @@ static double cost_of_singles(const pxe_map_problem *problem, const pxe_layout *
 static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *layout, const pxe_tiling *tiling,
                             double overhead)
 {
-    int64_t lanes = problem->row->lanes, least = problem->row->tiled->threads * lanes, nx = tiling->extent_x;
+    int64_t lanes = problem->row->lanes, least = problem->row->tiled->threads * lanes;
+    int64_t nx = pxe_max(tiling->extent_x, lanes); /* shorter rows share vectors */
     pxe_box tile = pxe_map_patch_of(layout, tiling, USUAL_TILE_X, least / USUAL_TILE_X);
     double vector = overhead, element = TILE_ROW / (double)nx;
     for (int k = 0; k < layout->operand_count; k++) {
@@ -98,10 +101,11 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
             element += GATHERED_SECTOR * sectors_for_each_index(layout, k, &tile);
         }
     }
-    bool has_halo = layout->operands[problem->leader].strides[0] == 1 &&
+    bool has_halo = layout->operands[problem->leader].strides[0] == 1 && tiling->extent_x >= lanes &&
                     !lines_are_even(layout, problem->leader, &tiling->direct, nx, lanes);
     if (has_halo) vector += HALO_VECTOR;
-    int64_t vectors = pxe_ceil_div(nx + (has_halo ? 2 * lanes - 1 : 0), lanes), plane = nx * tiling->extent_y;
+    int64_t vectors = pxe_ceil_div(nx + (has_halo ? 2 * lanes - 1 : 0), lanes);
+    int64_t plane = tiling->extent_x * tiling->extent_y;
     return vector * (double)vectors / (double)nx * (double)pxe_max(least, plane) / (double)plane + element;
 }
 

@@ -52,7 +52,7 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
     int64_t tile_y = ny <= most_y ? ny : even_tile(ny, most_y / sector * sector, sector);
     int64_t most_x = elements / tile_y / sector * sector;
     bool spans_x = is_one_line || pxe_round_up(covered_x, lanes) * tile_y <= elements;
-    int64_t tile_x = spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
+    int64_t tile_x = nx < lanes ? nx : spans_x ? pxe_round_up(covered_x, lanes) : even_tile(covered_x, most_x, sector);
 
     int64_t count_x = pxe_ceil_div(covered_x, tile_x), count_y = pxe_ceil_div(ny, tile_y);
     int64_t line_slots = is_one_line ? pxe_ceil_div(nx * tile_y + head_mask, lanes) : tile_x / lanes;
@@ -71,7 +71,7 @@ static void shape_tiles(pxe_map_strided *arguments, const pxe_layout *layout, co
         .by_count_y = pxe_divisor_for(count_y),
         .halo = (uint32_t)halo,
         .pad = tile_y % 2 == 0,
-        .staged_vectors = tiling->staged_operands ? (uint32_t)((tile_x + halo) / lanes * tile_y) : 0,
+        .staged_vectors = tiling->staged_operands ? (uint32_t)pxe_ceil_div((tile_x + halo) * tile_y, lanes) : 0,
         .line_rows = is_one_line ? (uint32_t)tile_y : 1,
         .slots = (uint32_t)(is_one_line ? line_slots : line_slots * tile_y),
     };

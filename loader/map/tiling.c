@@ -144,7 +144,19 @@ static bool tile_for(pxe_tiling *tiling, const pxe_layout *layout, int k, uint32
             tiling->saved_lines -= lines_in_tile(layout, other, tiling, lanes);
     }
     tiling->gathered_operands = turned & ~tiling->staged_operands;
-    return tiling->extent_x >= lanes && tiling->extent_x * tiling->extent_y >= (int64_t)SMALLEST_PLANE * lanes;
+    return tiling->extent_x * tiling->extent_y >= (int64_t)SMALLEST_PLANE * lanes;
+}
+
+/* Operand k has no gaps in an x-y plane, so a vector of it may cover several values of y. */
+static bool fills_planes(const pxe_layout *layout, int k, const pxe_tiling *tiling)
+{
+    int64_t run = 1;
+    for (int position = 0; position < layout->rank && run < tiling->extent_x * tiling->extent_y; position++) {
+        int axis = tiling->direct.axes[position];
+        if (layout->extents[axis] > 1 && layout->operands[k].strides[axis] != run) return false;
+        run *= layout->extents[axis];
+    }
+    return true;
 }
 
 bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout)
@@ -155,8 +167,9 @@ bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, con
             turned |= 1U << k;
     bool is_found = false;
     for (int k = 0; k < layout->operand_count; k++) {
-        pxe_tiling candidate;
+        pxe_tiling candidate = {0};
         if (!(turned >> k & 1) || !tile_for(&candidate, layout, k, turned, problem->row->lanes)) continue;
+        if (candidate.extent_x < problem->row->lanes && !fills_planes(layout, problem->leader, &candidate)) continue;
         if (!is_found || candidate.saved_lines > tiling->saved_lines) *tiling = candidate;
         is_found = true;
     }

@@ -112,6 +112,18 @@ TEST_LOOP(patches_count_each_element_once, 6)
     ck_assert_int_gt((plan.launches[0].grid[0] - 1) * block, t.shape[0] * t.shape[1]);
 }
 
+/* A vector covers several rows, and the first and the last lie partly outside the tensor. */
+TEST_LOOP(tiles_of_rows_shorter_than_a_vector_count_each_element_once, 6)
+{
+    trial t = summed(_i & 1 ? L1 : HINGE, PTXELEM_BF16, 2, (int64_t[]){1601 / (3 + _i / 2 * 2), 3 + _i / 2 * 2});
+    t.places[X].offset = t.places[GRADIENT].offset = 5;
+    t.places[SECOND] = (placing){TRANSPOSED, .offset = 3};
+    ptxelem_plan plan = run_trial(&t);
+    ck_assert(strstr(plan.launches[0].kernel, "tiled"));
+    ck_assert_int_eq(plan.launches[0].grid[0], 1);
+    ck_assert_int_gt(plan.launches[0].shared_bytes, 2 * t.shape[0] * t.shape[1]);
+}
+
 /* Only a tile gives a block more than four elements for each thread. */
 TEST_LOOP(large_problems_of_narrow_types_take_tiles, 8)
 {

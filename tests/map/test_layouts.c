@@ -127,6 +127,27 @@ TEST_LOOP(transposes_around_the_tile_sizes, COUNT(widths))
     }
 }
 
+/* Planar channels become interleaved, so a vector covers several pixels. */
+TEST_LOOP(transposes_whose_rows_are_shorter_than_a_vector, 3)
+{
+    int64_t lanes = lanes_of(_i);
+    for (int64_t channels = 2; channels < lanes; channels += 1 + channels / 4) {
+        for (int64_t turn = 0; turn < 4; turn++) {
+            int64_t pixels = (turn % 2 ? 700 : 70) * lanes + turn / 2 * 3;
+            problem p = where_problem(_i, 3, (int64_t[]){2, pixels, channels}, "tiled");
+            store_in_order(&p, 2, (int[]){0, 2, 1});
+            if (turn % 2) store_in_order(&p, 1, (int[]){0, 2, 1});
+            for (int k = 0; k < 4 && turn; k++) p.operands[k].offset = lanes - turn - k % 2;
+            check_problem(&p);
+
+            p.operands[0].strides[1] = channels + 1;
+            p.operands[0].strides[0] = pixels * (channels + 1);
+            p.variant = "strided";
+            check_problem(&p);
+        }
+    }
+}
+
 /* The vectors at a line's ends reach into the gaps of the sliced input, and at its first and last out of its span. */
 TEST_LOOP(a_sliced_input_beside_a_transposed_one, COUNT(widths))
 {
