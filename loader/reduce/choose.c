@@ -23,6 +23,7 @@ enum {
 
     /* The shape of a block. */
     ROUNDS = 4,            /* batches for each thread, where there is a choice and work enough */
+    UNSHARED_BATCHES = 2,  /* of aligned columns, which one thread takes sooner than two could merge their results */
     WIDE_TILE = 32,        /* neighbouring items in a block, where the kept axis is the fastest */
     NARROW_TILE = 4,       /* the same, in a modest problem */
     FAR_TILE = 64,         /* the same, where steps are FAR_BYTES apart, so that fewer blocks visit each page */
@@ -139,7 +140,8 @@ static bool try_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_task *ta
     while (axes < task->kept.rank && kept_stride(task, axes) == width) width *= task->kept.extents[axes++];
     if (width < pxe_max(lanes, 2) || task->span.bytes < (uint64_t)(3 * bytes)) return false;
     bool is_aligned = width % lanes == 0 && pxe_task_is_aligned(task, axes, 0, bytes);
-    if (lanes > 1 && has_tiny_columns(sink, task, is_aligned ? 1 : TINY_WAVES)) return false;
+    bool merges_many = element_size(task) == 2 && deal->steps > UNSHARED_BATCHES * task->cell->columns.depth;
+    if (lanes > 1 && has_tiny_columns(sink, task, is_aligned && !merges_many ? 1 : TINY_WAVES)) return false;
     bool is_small = sink->options->strategy == PTXELEM_STRATEGY_AUTO && is_under(sink, task, SMALL_BYTES);
     if (!is_aligned && is_small && element_size(task) > 1 && width >= WARP) return false; /* too few threads */
     deal->variant = is_aligned ? &task->cell->columns : &task->cell->skewed;
@@ -207,6 +209,17 @@ static void shape_block(pxe_deal *deal, const pxe_sink *sink, int64_t neighbours
     if (deal->parts_first) return;
     deal->tile = pxe_min(deal->tile - deal->tile % neighbours, deal->items);
     deal->parts = pxe_max(pxe_min(THREADS / deal->tile, batches), 1);
+}
+
+/* Each thread delivers a vector of results, so half blocks spread them better, unless those make too many waves. */
+static bool try_unshared_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
+{
+    const pxe_reduce_variant *columns = &task->cell->columns;
+    if (deal->variant != columns || columns->lanes == 1 || deal->parts_first) return false;
+    if (deal->steps > UNSHARED_BATCHES * columns->depth) return false;
+    int64_t halves = resident_blocks(sink, deal) * (element_size(task) > 1 ? 3 : 2) / 2;
+    deal->tile = pxe_min(deal->items <= halves * THREADS / 2 ? THREADS / 2 : THREADS, deal->items);
+    return true;
 }
 
 /* A partial batch takes far more instructions than a whole one, so many short rows get a team that leaves none. */
@@ -329,14 +342,14 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
     choose_variant(&deal, sink, task);
     if (deal.variant == &task->cell->staged) return deal;
 
-    if (strategy == PTXELEM_STRATEGY_AUTO) {
+    if (strategy != PTXELEM_STRATEGY_AUTO) {
+        force_block(&deal, strategy);
+    } else if (!try_unshared_columns(&deal, sink, task)) {
         int64_t line = deal.width > 1 ? pxe_ceil_div(deal.width, deal.variant->lanes) : task->kept.extents[0];
         int64_t widest = widest_tile(sink, task, &deal);
         shape_block(&deal, sink, deal.parts_first ? 1 : pxe_min(line, widest));
         trim_block(&deal, task);
         if (deal.variant == &task->cell->rows) fill_batches(&deal, sink);
-    } else {
-        force_block(&deal, strategy);
     }
     if (strategy == PTXELEM_STRATEGY_AUTO || strategy == PTXELEM_STRATEGY_SPLIT)
         choose_splits(&deal, sink, task, partials);

@@ -120,6 +120,16 @@ TEST_LOOP(many_short_blocks, 3)
 }
 END_TEST
 
+/* As in pooling: half of a block's threads have a vector of results each, and two batches of steps. */
+TEST_LOOP(columns_of_two_batches_are_not_shared, 3)
+{
+    trial t = probes[(int[]){2, 5, 6}[_i]];
+    int64_t lanes = lanes_of(&t), lines = (int64_t)device_facts().multiprocessors * 24 + 1;
+    ptxelem_plan plan = run_layout("columns", t, (layout){"krk", .shape = {lines, 7, 12 * lanes}});
+    ck_assert_int_eq(plan.launches[0].grid[0], (lines * 12 + 127) / 128);
+}
+END_TEST
+
 TEST(many_short_rows_get_whole_batches)
 {
     int64_t rows = (int64_t)device_facts().multiprocessors * 512;
