@@ -85,10 +85,7 @@ static pxe_launch flat_launch(const pxe_loss_pieces *pieces, pxe_loss_pointwise_
 /* Tiles with nothing staged. x is a contiguous row of the leader if those are long enough, and otherwise everything. */
 static void tile_by_rows(pxe_tiling *tiling, const pxe_map_problem *map, const pxe_layout *piece)
 {
-    const int64_t *strides = piece->operands[map->leader].strides;
-    int64_t count = pxe_layout_count(piece), row = 1;
-    for (int axis = 0; axis < piece->rank && (piece->extents[axis] == 1 || strides[axis] == row); axis++)
-        row *= piece->extents[axis];
+    int64_t count = pxe_layout_count(piece), row = pxe_map_contiguous_run(piece, map->leader, &pxe_map_in_order);
     tiling->direct = pxe_map_in_order;
     tiling->extent_x = row >= (int64_t)SHORTEST_LINE * map->row->lanes ? row : count;
     tiling->extent_y = count / tiling->extent_x;

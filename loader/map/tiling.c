@@ -147,16 +147,11 @@ static bool tile_for(pxe_tiling *tiling, const pxe_layout *layout, int k, uint32
     return tiling->extent_x * tiling->extent_y >= (int64_t)SMALLEST_PLANE * lanes;
 }
 
-/* Operand k has no gaps in an x-y plane, so a vector of it may cover several values of y. */
-static bool fills_planes(const pxe_layout *layout, int k, const pxe_tiling *tiling)
+/* A vector that is longer than x covers several values of y, so the leader must then have no gaps in a plane. */
+static bool holds_vectors(const pxe_map_problem *problem, const pxe_layout *layout, const pxe_tiling *tiling)
 {
-    int64_t run = 1;
-    for (int position = 0; position < layout->rank && run < tiling->extent_x * tiling->extent_y; position++) {
-        int axis = tiling->direct.axes[position];
-        if (layout->extents[axis] > 1 && layout->operands[k].strides[axis] != run) return false;
-        run *= layout->extents[axis];
-    }
-    return true;
+    return tiling->extent_x >= problem->row->lanes ||
+           pxe_map_contiguous_run(layout, problem->leader, &tiling->direct) >= tiling->extent_x * tiling->extent_y;
 }
 
 bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, const pxe_layout *layout)
@@ -167,9 +162,9 @@ bool pxe_map_find_tiling(pxe_tiling *tiling, const pxe_map_problem *problem, con
             turned |= 1U << k;
     bool is_found = false;
     for (int k = 0; k < layout->operand_count; k++) {
-        pxe_tiling candidate = {0};
+        pxe_tiling candidate;
         if (!(turned >> k & 1) || !tile_for(&candidate, layout, k, turned, problem->row->lanes)) continue;
-        if (candidate.extent_x < problem->row->lanes && !fills_planes(layout, problem->leader, &candidate)) continue;
+        if (!holds_vectors(problem, layout, &candidate)) continue;
         if (!is_found || candidate.saved_lines > tiling->saved_lines) *tiling = candidate;
         is_found = true;
     }

@@ -97,6 +97,17 @@ bool pxe_map_may_prefetch(const pxe_map_problem *problem, const pxe_layout *layo
     return pxe_map_is_tensor(&problem->sources[k]) && !problem->operands[k].written;
 }
 
+int64_t pxe_map_contiguous_run(const pxe_layout *layout, int k, const pxe_axis_order *order)
+{
+    int64_t run = 1;
+    for (int position = 0; position < layout->rank; position++) {
+        int axis = order->axes[position];
+        if (layout->extents[axis] > 1 && layout->operands[k].strides[axis] != run) break;
+        run *= layout->extents[axis];
+    }
+    return run;
+}
+
 int64_t pxe_map_line_offsets(const pxe_layout *layout, int k, const pxe_axis_order *order, int64_t length)
 {
     int64_t inside = 1, offsets = 0;
