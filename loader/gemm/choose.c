@@ -101,7 +101,7 @@ static bool can_stream_ahead(const pxe_gemm_shape *shape, const pxe_gemm_choice 
     const pxe_gemm_variant *v = c->variant;
     bool is_read_once = (shape->a.rows <= v->tile_m && shape->b.order != PXE_GEMM_ACROSS_K) ||
                         (shape->b.rows <= c->width && shape->a.order != PXE_GEMM_ACROSS_K);
-    return is_read_once && ((v->resident > 1 && !c->is_alone) || 2 * items <= c->slots / v->resident);
+    return is_read_once && (!pxe_gemm_fills_multiprocessor(c) || 2 * items <= c->slots / v->resident);
 }
 
 /* One round of blocks, whose operands probably come from DRAM, and fit in L2 beside those of the kernel ahead. */

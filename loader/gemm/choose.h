@@ -47,6 +47,12 @@ static inline uint32_t pxe_gemm_cluster_bits(const pxe_gemm_choice *c) { return 
 
 static inline bool pxe_gemm_is_wide_cluster(const pxe_gemm_choice *c) { return pxe_gemm_cluster_bits(c) > 1; }
 
+/* No other block fits on its multiprocessor, not even one of the kernel ahead. */
+static inline bool pxe_gemm_fills_multiprocessor(const pxe_gemm_choice *c)
+{
+    return c->variant->resident == 1 || c->is_alone;
+}
+
 /* The shared memory in which a block receives the sums of half its tile. */
 static inline int32_t pxe_gemm_exchange_bytes(const pxe_gemm_choice *c)
 {

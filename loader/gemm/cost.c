@@ -118,9 +118,9 @@ static reading reading_of(const pxe_gemm_model *model, const pxe_gemm_shape *sha
         return (reading){cost->memory_start * (c->fetches_early ? rates->early : 1),
                          c->is_alone ? cost->deep_memory : cost->memory};
     double idle = 1 - blocks / (ceil(blocks / model->multiprocessors) * model->multiprocessors);
-    double start = c->fetches_early                  ? rates->fetched_stream_start
-                   : v->resident == 1 || c->is_alone ? rates->lone_stream_start
-                                                     : rates->stream_start;
+    double start = c->fetches_early                   ? rates->fetched_stream_start
+                   : pxe_gemm_fills_multiprocessor(c) ? rates->lone_stream_start
+                                                      : rates->stream_start;
     return (reading){start, rates->stream * (1 + rates->idle_stream * idle)};
 }
 
@@ -136,7 +136,7 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     reading pace = reading_of(model, shape, c, blocks);
     double loaded = (read + shape->terms * written) * pace.slowdown * (1 + rates->skew * skew_of(shape, c, m, n));
     double rate = fmin(rates->memory * model->multiprocessors,
-                       rates->lone_memory * blocks * (v->resident == 1 || c->is_alone ? 1 : rates->shallow));
+                       rates->lone_memory * blocks * (pxe_gemm_fills_multiprocessor(c) ? 1 : rates->shallow));
     double from_l2 = bytes_from_l2(shape, c);
     return longer_of(model, read + written < L2_BYTES ? 0 : pace.start + (loaded + stored) / rate,
                      rates->l2_start + (from_l2 + stored * rates->l2_write) / (rates->l2 * model->multiprocessors));

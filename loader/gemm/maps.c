@@ -66,8 +66,7 @@ static uint32_t early_terms(const pxe_gemm_problem *p, const pxe_gemm_matrix *x,
 {
     if (x->is_indirect) return 0;
     if (c->fetches_early) return p->k;
-    bool starts_late = c->variant->resident == 1 || c->is_alone;
-    return is_stream && starts_late ? (uint32_t)PXE_GEMM_RUN_BYTES / pxe_dtypes[x->dtype].size : 0;
+    return is_stream && pxe_gemm_fills_multiprocessor(c) ? (uint32_t)PXE_GEMM_RUN_BYTES / pxe_dtypes[x->dtype].size : 0;
 }
 
 static uint8_t way_to_store(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, const pxe_gemm_variant *v)
