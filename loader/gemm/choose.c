@@ -313,20 +313,17 @@ static void try_all(search *s)
 }
 
 /* Any kernel can take a triangular or symmetric operand once that is written out. */
-static void try_expanded(search *s, pxe_gemm_side *side)
+static void try_all_forms(search *s)
 {
-    double rows = (double)side->entries * (double)side->rows;
-    double bytes = rows * (double)pxe_gemm_line_pitch(side->type, side->rows);
+    try_all(s);
+    pxe_gemm_side *side = s->shape.a.structure ? &s->shape.a : &s->shape.b;
+    if (!side->structure) return;
+    double bytes = pxe_gemm_expanded_bytes(side);
     if (bytes > (double)PTXELEM_MAX_SIZE) return;
-    bool is_symmetric = side->structure == PXE_GEMM_SYMMETRIC;
     s->start = (pxe_gemm_choice){.expands = true,
                                  .scratch = (size_t)bytes + PXE_SCRATCH_ALIGNMENT,
-                                 .clocks = pxe_gemm_estimate_expansion(&s->model, side, bytes)};
-    side->fill = is_symmetric ? PTXELEM_FULL : side->fill;
-    side->structure = PXE_GEMM_GENERAL;
-    side->order = is_symmetric ? PXE_GEMM_ANY_ORDER : PXE_GEMM_ALONG_K; /* it is its own transpose */
-    side->is_aligned = true;
-    side->skew = 0;
+                                 .clocks = pxe_gemm_estimate_expansion(&s->model, side)};
+    *side = pxe_gemm_expanded_side(*side);
     try_all(s);
 }
 
@@ -364,8 +361,7 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
 
     search s = {sink, *shape, force ? *force : (pxe_gemm_force){0}, (size_t)q.given.budget,
                 .model = pxe_gemm_model_of(device)};
-    try_all(&s);
-    if (shape->a.structure || shape->b.structure) try_expanded(&s, shape->a.structure ? &s.shape.a : &s.shape.b);
+    try_all_forms(&s);
     *choice = s.best;
     if (!choice->variant)
         return pxe_refuse(force ? PTXELEM_REASON_UNSUPPORTED_OPTION : PTXELEM_REASON_UNSUPPORTED_DEVICE, "", 0, 0,
@@ -383,7 +379,7 @@ ptxelem_status pxe_gemm_choose(pxe_gemm_choice *choice, const pxe_sink *sink, co
 size_t pxe_gemm_list_choices(pxe_gemm_choice *list, size_t room, const pxe_sink *sink, const pxe_gemm_shape *shape)
 {
     search s = {sink, *shape, .model = pxe_gemm_model_of(sink->device), .list = list, .room = room};
-    try_all(&s);
+    try_all_forms(&s);
     return room - s.room;
 }
 

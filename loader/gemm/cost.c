@@ -2,16 +2,7 @@
 
 #include "gemm/pace.h"
 
-/* For triangles, which `make gemm-costs` does not measure. */
-static const double LAST_SPLIT = 0.56; /* the splits that the busiest multiprocessor has over the mean */
-static const double LAST_TILE = 0.33;  /* the same, in the shortest whole tiles */
-static const double SPLIT_ITEM = 580;  /* for each item of a split triangle, even an empty one */
-static const double UNEVEN_END = 260;  /* the time that memory is idle while the last items end */
-static const double THINNING = 0.73;   /* what the traffic takes longer as short items leave, if they are not split */
-static const double EXPANSION_LAUNCH = 1.3; /* beside that of a copy */
-static const double EXPANSION_COPY = 0.64;  /* for each element */
-
-/* Its samples are also too short to reach the power limit, at which reads slow the clock. */
+/* The samples of `make gemm-costs` are too short to reach the power limit, at which reads slow the clock. */
 static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
 static const double REREAD_A = 0.14; /* of the whole time, for a kernel that reads a twice from shared memory */
 static const double WARMING = 2.5e5; /* a product of this length pays half of those */
@@ -52,10 +43,10 @@ static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choic
     double blocks = (double)((c->whole + c->tail) << pxe_gemm_cluster_bits(c)), total = blocks * steps * share;
     double each = (c->tail ? total / longest + blocks / 2 : blocks) / model->multiprocessors;
     double busiest =
-        total / model->multiprocessors + (c->tail ? LAST_SPLIT * longest : LAST_TILE * steps * (share - 0.5));
+        total / model->multiprocessors + (c->tail ? model->rates->last_split * longest : model->rates->last_tile * steps * (share - 0.5));
     double together = v->loop == PXE_GEMM_HOPPER ? 1 : fmin(ceil(each), v->resident);
     busiest = fmax(busiest, longest * together);
-    double empty = SPLIT_ITEM * (double)(c->tail * c->splits) / model->multiprocessors;
+    double empty = model->rates->split_item * (double)(c->tail * c->splits) / model->multiprocessors;
     return longer_of(model, busiest * p.step + floor(each) * p.item, longest * p.lone_step) + p.lone_item + empty;
 }
 
@@ -195,7 +186,7 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     double traffic = traffic_of(model, shape, c);
     if (share < 1)
         traffic *=
-            1 + THINNING * fmin((double)c->slots / (double)(c->whole + c->tail), 1) / (double)pxe_max(c->splits, 1);
+            1 + model->rates->thinning * fmin((double)c->slots / (double)(c->whole + c->tail), 1) / (double)pxe_max(c->splits, 1);
     double clocks = longer_of(model, compute, traffic);
 
     double heat = REREAD * costly_rereads(shape, c) / model->multiprocessors + v->rereads_a * REREAD_A * clocks;
@@ -205,7 +196,7 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     if (c->k_bits) clocks += model->rates->exchange_start + model->rates->exchange * pxe_gemm_exchange_bytes(c);
     clocks += fmax(queueing_for(model, shape, c, &shape->a, c->packs_a),
                    queueing_for(model, shape, c, &shape->b, c->packs_b));
-    if (share < 1) clocks += UNEVEN_END;
+    if (share < 1) clocks += model->rates->uneven_end;
     clocks += preparing(model, shape, c);
     return parts ? clocks + merging(model, shape, c) : clocks;
 }
@@ -222,11 +213,12 @@ double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape
            fmax(cost->lone_item, steps * fmin(cost->step, cost->lone_step) / model->multiprocessors);
 }
 
-double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes)
+double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side)
 {
     bool is_symmetric = side->structure == PXE_GEMM_SYMMETRIC;
+    double bytes = pxe_gemm_expanded_bytes(side);
     double side_of_squares = (double)pxe_round_up(side->rows, PXE_GEMM_SQUARE);
     double copied = (double)side->entries * side_of_squares * side_of_squares * (is_symmetric ? 1 : 0.6);
-    double clocks = fmax(copied * EXPANSION_COPY, bytes * (is_symmetric ? 2 : 1.1) / model->rates->pack);
-    return EXPANSION_LAUNCH * model->rates->pack_launch + clocks / model->multiprocessors;
+    double clocks = fmax(copied * model->rates->expansion_copy, bytes * (is_symmetric ? 2 : 1.1) / model->rates->pack);
+    return model->rates->expansion_launch * model->rates->pack_launch + clocks / model->multiprocessors;
 }

@@ -24,7 +24,7 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
 /* No choice of this kernel and these copies takes less. */
 double pxe_gemm_estimate_least(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *choice);
 
-/* Writing out a triangular or symmetric operand, as so many bytes. */
-double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side, double bytes);
+/* Writing out a triangular or symmetric operand. */
+double pxe_gemm_estimate_expansion(const pxe_gemm_model *model, const pxe_gemm_side *side);
 
 #endif

@@ -1,21 +1,16 @@
 #include "gemm/pace.h"
 
-/* For triangles, which `make gemm-costs` does not measure. */
-static const double DIAGONAL_COPY = 0.16;      /* for each element that is copied with regard to the diagonal */
-static const double MIRRORED_COPY = 1.1;       /* for each that is copied against the grain of a panel of f32 */
-static const double WIDE_MIRRORED_COPY = 0.49; /* and of f64 */
-
 /* What the average step gains from those that are copied an element at a time. */
-static double diagonal_copies(const pxe_gemm_shape *shape, const pxe_gemm_variant *v, double share)
+static double diagonal_copies(const pxe_gemm_rates *rates, const pxe_gemm_shape *shape, const pxe_gemm_variant *v, double share)
 {
     const pxe_gemm_side *side = shape->a.structure ? &shape->a : &shape->b;
     if (!side->structure || !v->splits) return 0; /* a direct kernel loads every element in the same way */
     double height = side == &shape->a ? v->tile_m : v->tile_n;
     double careful = v->teams > 1 ? 1 : fmin(fmax(height, v->tile_k) / (share * (double)shape->k), 1);
     double mirrored = side->structure == PXE_GEMM_SYMMETRIC ? (1 - careful) / 2 : 0;
-    double against_grain = side->type == PTXELEM_F32 ? MIRRORED_COPY : WIDE_MIRRORED_COPY;
-    if (v->loop == PXE_GEMM_SMALL) against_grain = side->type == PTXELEM_F32 ? DIAGONAL_COPY : 0;
-    return (careful * DIAGONAL_COPY + mirrored * against_grain) * height * v->tile_k * v->teams;
+    double against_grain = side->type == PTXELEM_F32 ? rates->mirrored_copy : rates->wide_mirrored_copy;
+    if (v->loop == PXE_GEMM_SMALL) against_grain = side->type == PTXELEM_F32 ? rates->diagonal_copy : 0;
+    return (careful * rates->diagonal_copy + mirrored * against_grain) * height * v->tile_k * v->teams;
 }
 
 /* Of a whole tile. */
@@ -96,7 +91,7 @@ pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape
                       (1 + cost->loads);
     if (v->part_k && !is_split)
         slowdown *= (double)pxe_round_up(shape->k, v->part_k) / (double)pxe_round_up(shape->k, v->tile_k);
-    slowdown *= 1 + diagonal_copies(shape, v, share_of_terms(shape, c)) / cost->step;
+    slowdown *= 1 + diagonal_copies(model->rates, shape, v, share_of_terms(shape, c)) / cost->step;
     double blocks = (double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c));
     double fill = fmin(blocks / model->multiprocessors, 1), crowding = 1;
     if (v->loop == PXE_GEMM_HOPPER) {

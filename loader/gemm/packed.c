@@ -27,3 +27,19 @@ double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_sid
     int64_t pitch = pxe_gemm_packed_pitch(variant, side, is_across ? side->rows : k);
     return (double)side->entries * (double)(is_across ? k : side->rows) * (double)pitch;
 }
+
+double pxe_gemm_expanded_bytes(const pxe_gemm_side *side)
+{
+    return (double)side->entries * (double)side->rows * (double)pxe_gemm_line_pitch(side->type, side->rows);
+}
+
+pxe_gemm_side pxe_gemm_expanded_side(pxe_gemm_side side)
+{
+    bool is_symmetric = side.structure == PXE_GEMM_SYMMETRIC;
+    side.fill = is_symmetric ? PTXELEM_FULL : side.fill;
+    side.structure = PXE_GEMM_GENERAL;
+    side.order = is_symmetric ? PXE_GEMM_ANY_ORDER : PXE_GEMM_ALONG_K; /* it is its own transpose */
+    side.is_aligned = true;
+    side.skew = 0;
+    return side;
+}

@@ -18,6 +18,10 @@ int64_t pxe_gemm_packed_pitch(const pxe_gemm_variant *variant, const pxe_gemm_si
 double pxe_gemm_packed_bytes(const pxe_gemm_variant *variant, const pxe_gemm_side *side, uint8_t wanted_order,
                              int64_t k);
 
+/* Of a triangular or symmetric operand that is written out as a plain one, and what it then is. */
+double pxe_gemm_expanded_bytes(const pxe_gemm_side *side);
+pxe_gemm_side pxe_gemm_expanded_side(pxe_gemm_side side);
+
 /* The order in which a packed operand is contiguous. */
 uint8_t pxe_gemm_packed_order(const pxe_gemm_side *side, uint8_t wanted_order);
 

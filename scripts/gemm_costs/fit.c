@@ -7,7 +7,7 @@
 #include "sample.h"
 
 enum {
-    MOST_SAMPLES = 1 << 18,
+    MOST_SAMPLES = 1 << 19,
     RATES = sizeof(pxe_gemm_rates) / sizeof(double),
     FIGURES = sizeof(pxe_gemm_cost) / sizeof(double),
     SWEEPS = 24,
@@ -32,12 +32,14 @@ static const ptxelem_device H100 = {.capability = 90,
 
 static struct row {
     sample sample;
-    pxe_gemm_shape shape;
+    pxe_gemm_shape shape;   /* as the kernel takes it */
+    pxe_gemm_side expanded; /* the operand that is written out first, if one is */
     pxe_gemm_choice choice;
     double measured, estimated, trial; /* logarithms of clocks */
 } rows[MOST_SAMPLES];
 
 static int starts[MOST_SAMPLES + 1], product_count; /* where each product's rows begin */
+static bool has_row[PXE_GEMM_COST_ROWS][MOST_SAMPLES]; /* whether a product has a kernel with a row of costs */
 static pxe_gemm_rates rates;
 static pxe_gemm_cost costs[PXE_GEMM_COST_ROWS];
 static const pxe_gemm_variant *owners[PXE_GEMM_COST_ROWS]; /* a kernel that has each */
@@ -51,12 +53,16 @@ static void read_rows(void)
         r->shape = shape_of(&r->sample.of);
         pxe_sink sink = sink_for(&H100, &r->sample.of);
         if (pxe_gemm_choose(&r->choice, &sink, &r->shape, &r->sample.force) != PTXELEM_OK) continue;
+        pxe_gemm_side *structured = r->shape.a.structure ? &r->shape.a : &r->shape.b;
+        r->expanded = *structured;
+        if (r->choice.expands) *structured = pxe_gemm_expanded_side(*structured);
         if (r->choice.is_transposed) r->shape = pxe_gemm_transposed_shape(&r->shape);
         r->measured = log(r->sample.microseconds * CLOCKS_PER_MICROSECOND);
         r->trial = r->estimated = log(r->choice.clocks);
         if (!count || memcmp(&r->sample.of, &r[-1].sample.of, sizeof r->sample.of) != 0)
             starts[product_count++] = count;
         starts[product_count] = ++count;
+        has_row[r->choice.variant->cost_row][product_count - 1] = true;
     }
 }
 
@@ -92,14 +98,13 @@ static double total_loss(int cost_row, bool keeps)
 {
     double total = 0;
     for (int number = 0; number < product_count; number++) {
+        if (cost_row >= 0 && !has_row[cost_row][number]) continue;
         struct row *first = &rows[starts[number]], *end = &rows[starts[number + 1]];
-        bool matters = false;
         for (struct row *r = first; r < end; r++) {
             if (cost_row >= 0 && r->choice.variant->cost_row != cost_row) continue;
-            r->trial = log(pxe_gemm_estimate(&model, &r->shape, &r->choice));
-            matters = true;
+            double before = r->choice.expands ? pxe_gemm_estimate_expansion(&model, &r->expanded) : 0;
+            r->trial = log(before + pxe_gemm_estimate(&model, &r->shape, &r->choice));
         }
-        if (!matters) continue;
         total += loss_of(number);
         for (struct row *r = first; r < end; r++) r->trial = r->estimated = keeps ? r->trial : r->estimated;
     }

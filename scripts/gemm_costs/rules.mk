@@ -6,7 +6,9 @@ GEMM_COSTS := $(BUILD)/gemm_costs
 $(GEMM_COSTS)/%: scripts/gemm_costs/%.c scripts/gemm_costs/sample.c $(BUILD)/libptxelem.a
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(COMPILE) $(LDFLAGS) $^ $(SYSTEM_LIBS) -o $@
+	@$(COMPILE) $(LDFLAGS) $(filter %.c,$^) $(BUILD)/libptxelem.a $(SYSTEM_LIBS) -o $@
+
+$(GEMM_COSTS)/measure: scripts/gemm_costs/draw.c
 
 gemm-costs: $(GEMM_COSTS)/measure $(GEMM_COSTS)/fit
 	cat $(foreach weight,$(shell seq 24),scripts/gemm_costs/products.txt) | $(GEMM_COSTS)/measure 1 6000 > $(GEMM_COSTS)/samples.txt

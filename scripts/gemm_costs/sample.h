@@ -1,4 +1,4 @@
-/* One timing of one GEMM kernel on dense operands: a line of the file that `measure` writes and `fit` reads. */
+/* One timing of one GEMM kernel on one product: a line of the file that `measure` writes and `fit` reads. */
 #ifndef GEMM_COSTS_SAMPLE_H
 #define GEMM_COSTS_SAMPLE_H
 
@@ -6,13 +6,18 @@
 
 #include "gemm/choose.h"
 
+typedef enum { GEMM, SYRK, SYR2K, SYMM, TRMM, ROUTINES } routine;
+
+/* An update has n equal to m, and the other routines of level 3 have k equal to it. */
 typedef struct {
     int dtype, math;
     int m, n, k, batch;
-    int a_is_across, b_is_across; /* d is row-major */
-    int shares_a;                 /* the batch has only one */
+    int shares_a; /* the batch has only one */
+    int a_is_across, b_is_across;
     int has_c, has_bias, has_gelu;
     int is_portable;
+    int routine, is_upper, d_is_by_columns;
+    int gaps[3], offsets[3]; /* of a, b and d: the elements between its lines, and before the first */
 } product;
 
 typedef struct {
@@ -30,9 +35,12 @@ typedef struct {
 
 extern const double CLOCKS_PER_MICROSECOND;
 
+static inline bool is_update(const product *p) { return p->routine == SYRK || p->routine == SYR2K; }
+
 size_t input_bytes(const product *p);
 size_t output_bytes(const product *p);
 void make_call(call *c, const product *p, char *inputs, char *output);
+ptxelem_status run_call(const call *c, const product *p, const pxe_gemm_force *force, const ptxelem_options *options);
 pxe_gemm_shape shape_of(const product *p);
 
 /* What the library's search is given on that device, when scratch has no limit. */

@@ -63,6 +63,16 @@ RATES = Record(
         Field("fetched_stream_start", F64, "and if it prefetches everything"),
         Field("deep_unpaired", F64, "how much longer a step with a deep ring is if every block loads for itself"),
         Field("deep_pair", F64, "the same if many pairs load the lines that each shares"),
+        Field("last_split", F64, "the splits of a triangle that the busiest multiprocessor has over the mean"),
+        Field("last_tile", F64, "the same, in the shortest whole tiles"),
+        Field("split_item", F64, "the time for each item of a split triangle, even an empty one"),
+        Field("uneven_end", F64, "the time that memory is idle while the last items of a triangle end"),
+        Field("thinning", F64, "how much longer its traffic takes as short items leave, if they are not split"),
+        Field("expansion_launch", F64, "how much longer the launch that writes one out is than that of a copy"),
+        Field("expansion_copy", F64, "and its time for each element"),
+        Field("diagonal_copy", F64, "the time for each element that a step copies with regard to the diagonal"),
+        Field("mirrored_copy", F64, "for each that it copies against the grain of a panel of f32"),
+        Field("wide_mirrored_copy", F64, "and of f64"),
     ),
 )
 
