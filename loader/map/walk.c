@@ -23,34 +23,53 @@ void pxe_map_place_sources(pxe_map_strided *arguments, const pxe_map_problem *pr
     }
 }
 
-/* An axis that carries on where the one before it ended needs no term, so each operand merges axes for itself. */
-static void describe_terms(pxe_map_walk *walk, const pxe_layout *layout, const int64_t *strides,
-                           const pxe_axis_order *order)
+/* Links the terms of walk k, from the last. A later one that an earlier walk has too is stored once. */
+static void link_terms(pxe_map_strided *arguments, int k, pxe_map_term *terms, int count)
 {
-    uint32_t terms = 0;
+    size_t stored = 0;
+    for (int earlier = 0; earlier < k && count > 1; earlier++)
+        stored = (size_t)pxe_max((int64_t)stored, arguments->walks[earlier].first_term.next / sizeof *terms);
+    for (int n = count - 1; n > 0; n--) {
+        size_t place = 0;
+        while (place < stored && memcmp(&arguments->later_terms[place], &terms[n], sizeof *terms) != 0) place++;
+        if (place == stored) arguments->later_terms[stored++] = terms[n];
+        terms[n - 1].next = (uint16_t)((place + 1) * sizeof *terms);
+    }
+    arguments->walks[k].first_term = terms[0];
+}
+
+/* An axis that carries on where the one before it ended needs no term, so each operand merges axes for itself. */
+static void describe_terms(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order)
+{
+    pxe_map_walk *walk = &arguments->walks[k];
+    pxe_map_term terms[PTXELEM_MAX_RANK];
+    int count = 0;
     int64_t period = 1, carried_on = 0;
     walk->step = 1;
     walk->row = INT32_MAX;
-    walk->terms[0] = (pxe_map_term){{0, 0}, 0};
+    terms[0] = (pxe_map_term){0};
     for (int position = 0; position < layout->rank; position++) {
-        int64_t extent = layout->extents[order->axes[position]], stride = strides[order->axes[position]];
+        int axis = order->axes[position];
+        int64_t extent = layout->extents[axis], stride = layout->operands[k].strides[axis];
         if (extent == 1) continue;
         if (period == 1) {
             walk->step = (int32_t)stride;
         } else if (stride != carried_on) {
-            if (terms == 0) walk->row = (uint32_t)period;
+            if (count == 0) walk->row = (uint32_t)period;
             /* The kernel's sum wraps at 32 bits, so a jump may too. */
-            walk->terms[terms++] = (pxe_map_term){pxe_divisor_for(period), (int32_t)(uint32_t)(stride - carried_on)};
+            pxe_divisor by_period = pxe_divisor_for(period);
+            terms[count++] =
+                (pxe_map_term){by_period.magic, (int32_t)(uint32_t)(stride - carried_on), (uint16_t)by_period.shift, 0};
         }
         period *= extent;
         carried_on = stride * extent;
     }
-    walk->term_count = terms;
+    link_terms(arguments, k, terms, count);
 }
 
 void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order)
 {
-    describe_terms(&arguments->walks[k], layout, layout->operands[k].strides, order);
+    describe_terms(arguments, layout, k, order);
     arguments->walks[k].origin = 0;
     arguments->sources[k].value = layout->operands[k].address;
 }
@@ -65,7 +84,7 @@ static void describe_broadcast(pxe_map_strided *arguments, int k, const pxe_stri
     walk->ahead_limit = (uint32_t)pxe_max(highest + 1 - PXE_MAP_AHEAD_BYTES / operand->size, 0);
     walk->broadcasts = 1;
     while (--k >= 0 && !arguments->walks[k].broadcasts) continue;
-    if (k >= 0 && memcmp(arguments->walks[k].terms, walk->terms, sizeof walk->terms) == 0) walk->broadcasts = 2;
+    if (k >= 0 && memcmp(&arguments->walks[k].first_term, &walk->first_term, sizeof walk->first_term) == 0) walk->broadcasts = 2;
 }
 
 void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
@@ -73,7 +92,7 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
 {
     const pxe_strides *operand = &layout->operands[k];
     pxe_map_walk *walk = &arguments->walks[k];
-    describe_terms(walk, layout, operand->strides, order);
+    describe_terms(arguments, layout, k, order);
 
     int64_t lowest = 0, highest = 0;
     pxe_layout_reach(layout, k, &lowest, &highest);
@@ -83,7 +102,7 @@ void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout,
     arguments->sources[k].value = operand->address + (uintptr_t)(first_aligned * operand->size);
     walk->origin = (int32_t)-first_aligned;
     walk->wide_limit = walk->step == 1 || lanes == 1 ? (uint32_t)pxe_max(in_whole_vectors - lanes + 1, 0) : 0;
-    bool is_dense = walk->step == 1 && walk->term_count == 0;
+    bool is_dense = walk->step == 1 && !walk->first_term.magic;
     walk->dense_vectors = is_dense ? (uint32_t)pxe_max(in_whole_vectors, 0) >> __builtin_ctz((unsigned)lanes) : 0;
     if (walk->step == 0 && walk->row >= (uint32_t)lanes && lanes > 1)
         describe_broadcast(arguments, k, operand, highest);

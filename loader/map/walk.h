@@ -12,7 +12,8 @@ typedef struct {
 
 extern const pxe_axis_order pxe_map_in_order;
 
-/* Describes operand k to threads that take single elements. */
+/* Describes operand k to threads that take single elements. For this and the next, the walks start as zeros, and the
+ * operands come in turn. */
 void pxe_map_describe_elements(pxe_map_strided *arguments, const pxe_layout *layout, int k,
                                const pxe_axis_order *order);
 

@@ -9,7 +9,7 @@ from ...kernel import Family, Kernel, Unit
 from ...signature import DIVISOR, F64, U32, U64, Field, Place, Record, Signature, arguments
 from ..map.arguments import FEW, SHARES, STRIDED
 from ..map.op import Cell, Op, Types
-from ..map.variants import FLAT_REQUIRES, THREADS, row_for, sources_of, strided_parameters, tiled_parameters
+from ..map.variants import FLAT_REQUIRES, THREADS, row_for, sources_of, strided_parameters, tiled_parameters, walks_of
 from .pointwise_rows import GROUPS, Group
 from .total import DESTINATION
 
@@ -70,7 +70,7 @@ def _cell(op: Op, types: Types) -> Cell:
 
 
 def _kernel(group: Group, cell: Cell, variant: str, parameters: dict[str, Place], launch: str, requires: str) -> Kernel:
-    signature = Signature(parameters | {name: _STRUCT[name] for name in ("formula", "total")})
+    signature = Signature({name: _STRUCT[name] for name in ("formula", "total")} | parameters)
     walks = {x.name: signature[f"{x.name}_walk"] for x in cell.tensors if f"{x.name}_walk" in parameters}
     return Kernel(
         name=f"{cell.name}_{variant}",
@@ -106,15 +106,14 @@ def _tiled(group: Group, types: Types) -> Kernel:
     cell = _cell(_as_map(group), types)
     launch = f"a block takes one tile, in vectors of {cell.lanes} elements, with shared memory for staged inputs"
     launch += "; or a thread takes `singles` single elements"
-    parameters = tiled_parameters(cell, _STRUCT["map"]) | {"singles": _STRUCT["map"]["singles"]}
+    parameters = {"singles": _STRUCT["map"]["singles"]} | tiled_parameters(cell, _STRUCT["map"])
     requires = "count and every operand's span <= 2^30 elements"
     return _kernel(group, cell, "tiled", parameters, launch, requires)
 
 
 def _folded(group: Group, types: Types) -> Kernel:
     cell = _cell(_as_map(group), types).one_lane
-    walks = {f"{x.name}_walk": _STRUCT["map"]["walks"][x.index] for x in cell.tensors}
-    parameters = sources_of(cell, _STRUCT["map"]) | walks | {"fold": _STRUCT["fold"]}
+    parameters = sources_of(cell, _STRUCT["map"]) | {"fold": _STRUCT["fold"]} | walks_of(cell, _STRUCT["map"])
     launch = "a thread sums its share of one element of the last gradient"
     return _kernel(group, cell, "folded", parameters, launch, "count and every operand's span <= 2^30 elements")
 

@@ -2,10 +2,10 @@
 
 from enum import IntEnum
 
-from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U32, U64, Array, Field, Record
+from ...signature import DIVISOR, MAX_PARAMETER_BYTES, S32, U16, U32, U64, Array, Field, Record
 
 MAX_OPERANDS = 16
-MAX_TERMS = 15  # one for each axis after the first
+LATER_TERMS = 14  # of a walk, at most: one for each axis after the second
 AHEAD_BYTES = 1024  # how far ahead a broadcast input is prefetched
 FEW = 4  # single elements that a thread may take, if a vector has as many
 MAX_LIST_ITEMS = 256  # in one launch
@@ -34,7 +34,12 @@ SOURCE = Record(
 
 TERM = Record(
     "pxe_map_term",
-    (Field("period", DIVISOR, "indices between the starts of two runs"), Field("jump", S32, "added at each start")),
+    (
+        Field("magic", U32, "with `shift`, a pxe_divisor for the period: the indices between the starts of two runs"),
+        Field("jump", S32, "added at each start"),
+        Field("shift", U16),
+        Field("next", U16, "the byte of the launch's later terms at which the walk's next one ends, or 0"),
+    ),
 )
 
 WALK = Record(
@@ -49,8 +54,7 @@ WALK = Record(
         Field("dense_vectors", U32, "the aligned vectors of its span if it is dense, and otherwise 0"),
         Field("broadcasts", U32, "1: step is 0 and rows hold a vector. 2: so too, with the last such input's terms"),
         Field("ahead_limit", U32, "a broadcast element below this offset has more of the span AHEAD_BYTES further on"),
-        Field("term_count", U32, "if it is 0, the first term is all zeros"),
-        Field("terms", Array(TERM, MAX_TERMS)),
+        Field("first_term", TERM, "all zeros if there is none"),
     ),
 )
 
@@ -105,12 +109,15 @@ SHARES = Record(
 
 FLAT = Record("pxe_map_flat", (Field("shares", SHARES, "how they are dealt out in slots"), _SOURCES))
 
+# A warp reads its parameters through a cache of about a dozen lines, and takes up to three times as long if they do not
+# fit. So the walks are short, and the terms that they have beyond the first lie end to end, last of all.
 STRIDED = Record(
     "pxe_map_strided",
     (
         _COUNT,
         _SOURCES,
         Field("walks", Array(WALK, MAX_OPERANDS), "its offsets"),
+        Field("later_terms", Array(TERM, MAX_OPERANDS * LATER_TERMS), "of all the walks"),
         Field("lines", LINES, "how threads are dealt out"),
         Field("singles", U32, "single elements for each thread, or 0 for a vector"),
         Field("tiles", TILES, "how blocks are dealt out"),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import MAX_PARAMETER_BYTES, U32, U64, Place, Signature, arguments, round_up
-from .arguments import AHEAD_BYTES, FEW, FLAT, ITEMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
+from .arguments import AHEAD_BYTES, FEW, FLAT, ITEMS, LATER_TERMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
 from .op import Cell, Op, Types
 
 THREADS = 256
@@ -36,9 +36,9 @@ def sources_of(cell: Cell, struct: Place) -> dict[str, Place]:
     return {f"{x.name}_source": struct["sources"][x.index] for x in cell.operands}
 
 
-def _walks(cell: Cell, struct: Place) -> dict[str, Place]:
+def walks_of(cell: Cell, struct: Place) -> dict[str, Place]:
     walks = {f"{x.name}_walk": struct["walks"][x.index] for x in cell.tensors}
-    return {"count": struct["count"], "lines": struct["lines"]} | walks
+    return walks | {"later_terms": struct["later_terms"].first(len(walks) * LATER_TERMS)}
 
 
 def _flat(op: Op, cell: Cell) -> Kernel:
@@ -48,7 +48,7 @@ def _flat(op: Op, cell: Cell) -> Kernel:
 
 
 def strided_parameters(cell: Cell, struct: Place) -> dict[str, Place]:
-    return sources_of(cell, struct) | _walks(cell, struct) | {"singles": struct["singles"]}
+    return sources_of(cell, struct) | {name: struct[name] for name in ("count", "lines", "singles")} | walks_of(cell, struct)
 
 
 def _strided(op: Op, cell: Cell) -> Kernel:
@@ -59,7 +59,8 @@ def _strided(op: Op, cell: Cell) -> Kernel:
 
 def tiled_parameters(cell: Cell, struct: Place) -> dict[str, Place]:
     stages = {f"{x.name}_stage": struct["stages"][x.index] for x in cell.inputs}
-    return sources_of(cell, struct) | {"tiles": struct["tiles"]} | _walks(cell, struct) | stages
+    dealing = {name: struct[name] for name in ("count", "lines", "tiles")}
+    return sources_of(cell, struct) | dealing | stages | walks_of(cell, struct)
 
 
 def _tiled(op: Op, cell: Cell) -> Kernel:
