@@ -195,6 +195,8 @@ bool pxe_level2_choose_singles(pxe_level2_choice *choice, const pxe_sink *sink, 
     int64_t threads = threads_of(choice);
     choice->start.prefetches = s.is_cold && threads <= 3 * s.resident / 2 && !pxe_level2_has_stray_lines(m) &&
                                (rounds_of(choice) <= FEW_ROUNDS || threads > s.resident / 2);
-    choice->start.admits_late = !s.is_cold && threads > FEW_BLOCKS * block_of(choice) && threads <= 3 * s.resident / 4;
+    /* Blocks that start early with nothing to prefetch only crowd together. */
+    bool is_crowded = threads > FEW_BLOCKS * block_of(choice) && threads <= 3 * s.resident / 4;
+    choice->start.admits_late = s.is_cold ? !choice->start.prefetches && 2 * threads <= s.resident : is_crowded;
     return true;
 }
