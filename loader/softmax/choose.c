@@ -176,9 +176,9 @@ static bool singles_keep_up(const facts *f, int64_t members)
     bool is_whole = has_whole_vectors(f);
     if (!is_plain_map(f) || size < 4) return false;
     if (is_whole ? f->length * size % LINE_BYTES == 0 : f->length < SHORTEST_RAGGED) return false;
-    if (is_gradient(f)) return true;
-    if (size > 4) return f->length < WARP;
-    return members <= WARP || (!is_whole && 8 * f->length >= 7 * members * f->problem->cell->short_rows.slots);
+    if (size > 4) return is_gradient(f) || f->length < WARP;
+    int64_t sixteenths_busy = 16 * f->length / (members * f->problem->cell->short_rows.slots);
+    return members <= WARP || (is_gradient(f) ? sixteenths_busy >= 10 : !is_whole && sixteenths_busy >= 14);
 }
 
 /* For teams of several warps. The more bytes an element has, the less vectors save. */
