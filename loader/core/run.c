@@ -19,7 +19,6 @@ typedef struct {
     pxe_sink sink; /* first, so that a body's sink leads back here */
     pxe_context *context;
     bool live;
-    uintptr_t scratch;
     size_t scratch_needed;
     int64_t launch_count;
     ptxelem_plan *plan; /* where a dry pass lists its launches, if anywhere */
@@ -155,7 +154,7 @@ uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes)
     size_t start = (sink->scratch_used + PXE_SCRATCH_ALIGNMENT - 1) / PXE_SCRATCH_ALIGNMENT * PXE_SCRATCH_ALIGNMENT;
     sink->scratch_used = start + bytes;
     if (sink->scratch_used > p->scratch_needed) p->scratch_needed = sink->scratch_used;
-    return p->scratch + start;
+    return sink->scratch + start;
 }
 
 static bool lacks_addresses(const pxe_job *job)
@@ -169,8 +168,8 @@ static ptxelem_status dry_pass(pass *p, const pxe_job *job, size_t scratch_budge
 {
     p->sink = (pxe_sink){.device = &p->context->device, .options = job->options, .scratch_budget = scratch_budget};
     p->sink.lacks_addresses = job->options->plan_only && lacks_addresses(job);
+    p->sink.scratch = PXE_SCRATCH_ALIGNMENT;
     p->live = false;
-    p->scratch = PXE_SCRATCH_ALIGNMENT;
     p->scratch_needed = 0;
     p->launch_count = 0;
     p->plan = plan;
@@ -180,8 +179,8 @@ static ptxelem_status dry_pass(pass *p, const pxe_job *job, size_t scratch_budge
 static ptxelem_status live_pass(pass *p, const pxe_job *job, uintptr_t scratch)
 {
     p->sink.scratch_used = 0;
+    p->sink.scratch = scratch;
     p->live = true;
-    p->scratch = scratch;
     return job->body(&p->sink, job->problem);
 }
 

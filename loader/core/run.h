@@ -14,11 +14,13 @@
 typedef struct {
     const ptxelem_device *device;
     const ptxelem_options *options; /* never NULL */
+    uintptr_t scratch;              /* where it starts */
     size_t scratch_budget;          /* a body that can work with less scratch stays within this */
     size_t scratch_used;            /* a body may lower this to an earlier value, to use that scratch again */
     ptxelem_strategy strategy;      /* set by the body, for the plan */
     ptxelem_math math;              /* likewise */
     bool only_loads;                /* set by the body while it emits what it would at another alignment */
+    bool varies_alignments;         /* set by the body while it goes through those, so that its parts need not */
     bool lacks_addresses;           /* this is a plan, and some operand has no data */
 } pxe_sink;
 
@@ -49,6 +51,12 @@ enum { PXE_SCRATCH_ALIGNMENT = 256 }; /* each piece starts a multiple of this fr
 
 /* Device memory with any contents, 16-byte aligned. In a dry pass the address is not real. */
 uintptr_t pxe_scratch(pxe_sink *sink, size_t bytes);
+
+/* An address as a choice may see it. One in scratch counts from the start, so that every pass chooses alike. */
+static inline uintptr_t pxe_steady_address(const pxe_sink *sink, uintptr_t address)
+{
+    return address - sink->scratch < sink->scratch_used ? address - sink->scratch : address;
+}
 
 /* Loads a kernel that the same call would use at another alignment. For plans made without addresses. */
 ptxelem_status pxe_preload(pxe_sink *sink, const pxe_kernel *kernel);

@@ -65,12 +65,13 @@ static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *
 {
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
-    double line = (double)(shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
+    double line = (double)d_line_bytes(shape);
     double run = (shape->d_is_across ? v->tile_m : c->width) * shape->d_size;
     if (v->staged && !shape->d_is_across) run = fmin(run, PXE_GEMM_LINE);
-    bool cuts = line > run && (run < SECTOR_BYTES || shape->d_skew == PXE_GEMM_MOST_SKEW);
+    bool cuts = line > run && (run < SECTOR_BYTES || shape->d_skew == PXE_GEMM_CUT_SKEW);
     double across = is_boxed(shape, v) ? model->rates->turned_write : cost->write_across;
-    return cost->write * (shape->d_is_across ? across : 1) * (1 + cuts * model->rates->cut / (run + model->rates->cut));
+    return cost->write * (shape->d_is_across ? across : 1) * (1 + cuts * model->rates->cut / (run + model->rates->cut)) *
+           (1 + fmin(shape->d_gap * model->rates->gap_write, model->rates->longest_gap_write) / line);
 }
 
 static double bytes_from_l2(const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
@@ -115,6 +116,13 @@ static reading reading_of(const pxe_gemm_model *model, const pxe_gemm_shape *sha
     return (reading){start, rates->stream * (1 + rates->idle_stream * idle)};
 }
 
+/* What memory delivers from between the lines of an operand that the kernel reads where it is. */
+static double bytes_in_gaps(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_side *side)
+{
+    double lines = (double)side->entries * (double)(side->order == PXE_GEMM_ACROSS_K ? shape->k : side->rows);
+    return lines * fmin((double)side->gap, model->rates->longest_gap_read);
+}
+
 /* The time that DRAM and L2 need. They are only as busy as the multiprocessors that have work can keep them. */
 static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c)
 {
@@ -122,6 +130,7 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     const pxe_gemm_rates *rates = model->rates;
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
     double read = bytes_read(shape, v), written = bytes_written(shape);
+    read += (c->packs_a ? 0 : bytes_in_gaps(model, shape, &shape->a)) + (c->packs_b ? 0 : bytes_in_gaps(model, shape, &shape->b));
     double stored = written * (c->whole ? write_slowdown(model, shape, c) : 1);
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c)) / v->teams);
     reading pace = reading_of(model, shape, c, blocks);

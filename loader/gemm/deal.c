@@ -60,7 +60,7 @@ void pxe_gemm_deal_tiles(pxe_gemm_launch *launch, int index, const pxe_gemm_choi
     pxe_gemm_problem *p = &launch->problems[index];
     const pxe_gemm_variant *v = c->variant;
     int64_t tile_m = v ? v->tile_m << c->m_bits : side, tile_n = v ? c->width << c->n_bits : side;
-    pxe_gemm_shape shape = pxe_gemm_shape_of(p, PTXELEM_MATH_DEFAULT);
+    pxe_gemm_shape shape = pxe_gemm_shape_of(&(pxe_sink){0}, p, PTXELEM_MATH_DEFAULT); /* for its sides and fills */
     layout l = lay_out(&shape, c, tile_m, tile_n);
     bool is_sloped = v && l.pattern > PXE_GEMM_FOLDED;
 

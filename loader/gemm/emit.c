@@ -102,7 +102,7 @@ static ptxelem_status emit_choice(pxe_sink *sink, const pxe_gemm_problem *proble
     launch.gate = gate;
     if (c->is_transposed) pxe_gemm_transpose(p);
     if (c->packs_a || c->packs_b) {
-        pxe_gemm_shape shape = pxe_gemm_shape_of(p, v->math);
+        pxe_gemm_shape shape = pxe_gemm_shape_of(sink, p, v->math);
         if (c->packs_a) PXE_TRY(pxe_gemm_pack(sink, p, &p->a, &shape.a, v, v->a_order, gate));
         if (pxe_gemm_packs_once(&shape, c))
             p->b = p->a;
@@ -127,7 +127,7 @@ static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, 
     PXE_TRY(emit_choice(sink, p, c, gate));
     sink->scratch_used = used;
 
-    pxe_gemm_shape shape = pxe_gemm_shape_of(p, PTXELEM_MATH_DEFAULT);
+    pxe_gemm_shape shape = pxe_gemm_shape_of(sink, p, PTXELEM_MATH_DEFAULT);
     pxe_gemm_choice in_f32;
     PXE_TRY(pxe_gemm_choose(&in_f32, sink, &shape, NULL));
     return emit_choice(sink, p, &in_f32, gate + 1);
@@ -135,7 +135,7 @@ static ptxelem_status emit_in_pieces(pxe_sink *sink, const pxe_gemm_problem *p, 
 
 static ptxelem_status emit_normal(pxe_sink *sink, const pxe_gemm_problem *p, const void *force)
 {
-    pxe_gemm_shape shape = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
+    pxe_gemm_shape shape = pxe_gemm_shape_of(sink, p, (ptxelem_math)sink->options->math);
     pxe_gemm_choice c;
     PXE_TRY(pxe_gemm_choose(&c, sink, &shape, force));
     size_t used = sink->scratch_used;
@@ -160,19 +160,29 @@ static ptxelem_status emit_stand_in(pxe_sink *sink, const void *problem)
     return s->visit(sink, &s->problem, s->context);
 }
 
+/* a and b are each aligned, off by an element, or off by a vector. To d only the first two differ. */
+static ptxelem_status try_alignments(pxe_sink *sink, const stand_in *given)
+{
+    for (int trial = 0; trial < 3 * 3 * 2; trial++) {
+        stand_in s = *given;
+        pxe_gemm_matrix *const varied[] = {&s.problem.a, &s.problem.b, &s.problem.d};
+        for (int i = 0, ways = trial; i < (int)PXE_COUNT(varied); i++, ways /= 3) {
+            const uint64_t offsets[] = {0, pxe_dtypes[varied[i]->dtype].size, VECTOR_BYTES};
+            if (pxe_gemm_is_nowhere(varied[i]->address)) varied[i]->address = PXE_GEMM_NOWHERE + offsets[ways % 3];
+        }
+        PXE_TRY(pxe_rehearse(sink, emit_stand_in, &s));
+    }
+    return emit_stand_in(sink, given);
+}
+
 ptxelem_status pxe_gemm_visit_at_any_alignment(pxe_sink *sink, const pxe_gemm_problem *p, pxe_gemm_visitor *visit,
                                                const void *context)
 {
-    enum { VARIED = 3 };
-    for (int misaligned = 1; misaligned < 1 << VARIED && pxe_gemm_lacks_address(p); misaligned++) {
-        stand_in s = {*p, visit, context};
-        pxe_gemm_matrix *const varied[VARIED] = {&s.problem.a, &s.problem.b, &s.problem.d};
-        for (int i = 0; i < VARIED; i++)
-            if (misaligned >> i & 1 && pxe_gemm_is_nowhere(varied[i]->address))
-                varied[i]->address += pxe_dtypes[varied[i]->dtype].size;
-        PXE_TRY(pxe_rehearse(sink, emit_stand_in, &s));
-    }
-    return visit(sink, p, context);
+    if (sink->varies_alignments || !pxe_gemm_lacks_address(p)) return visit(sink, p, context);
+    sink->varies_alignments = true;
+    ptxelem_status status = try_alignments(sink, &(stand_in){*p, visit, context});
+    sink->varies_alignments = false;
+    return status;
 }
 
 ptxelem_status pxe_gemm_emit(pxe_sink *sink, const pxe_gemm_problem *problem, const void *force)
@@ -187,7 +197,7 @@ pxe_gemm_outlook pxe_gemm_outlook_of(const pxe_sink *sink, const pxe_gemm_proble
 {
     pxe_gemm_problem p = *problem;
     pxe_gemm_normalise(&p);
-    pxe_gemm_shape shape = pxe_gemm_shape_of(&p, (ptxelem_math)sink->options->math);
+    pxe_gemm_shape shape = pxe_gemm_shape_of(sink, &p, (ptxelem_math)sink->options->math);
     pxe_gemm_choice c;
     if (!p.k || pxe_gemm_choose(&c, sink, &shape, NULL) != PTXELEM_OK) return (pxe_gemm_outlook){0};
     return (pxe_gemm_outlook){c.scratch, c.clocks};

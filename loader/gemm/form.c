@@ -134,20 +134,29 @@ ptxelem_tensor pxe_gemm_view_of(const pxe_gemm_problem *p, const pxe_gemm_matrix
     };
 }
 
-static uint8_t skew_of(const pxe_gemm_matrix *x)
+static int64_t pitch_of(const pxe_gemm_matrix *x) { return pxe_gemm_is_across(x) ? x->column_stride : x->row_stride; }
+
+static uint8_t skew_of(int64_t pitch, uint64_t address)
 {
-    int64_t pitch = pxe_gemm_is_across(x) ? x->column_stride : x->row_stride;
-    return (uint8_t)(pitch % 32 ? PXE_GEMM_MOST_SKEW : pitch % 64 ? 2 : pitch % 128 != 0);
+    if (pitch % SECTOR_BYTES) return PXE_GEMM_CUT_SKEW;
+    return address % SECTOR_BYTES ? PXE_GEMM_SHIFTED_SKEW : pitch % 64 ? 2 : pitch % LINE_BYTES != 0;
 }
 
-static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
+static int16_t gap_of(const pxe_gemm_matrix *x, int64_t rows, int64_t columns)
+{
+    int64_t line = (pxe_gemm_is_across(x) ? rows : columns) * pxe_dtypes[x->dtype].size;
+    return (int16_t)(pxe_min(rows, columns) > 1 ? pxe_min(pxe_max(llabs(pitch_of(x)) - line, 0), LINE_BYTES) : 0);
+}
+
+static pxe_gemm_side side_of(const pxe_sink *sink, const pxe_gemm_problem *p, const pxe_gemm_matrix *x, int64_t rows)
 {
     return (pxe_gemm_side){
         .rows = rows,
         .entries = pxe_gemm_entries(p, x, 0) * pxe_gemm_entries(p, x, 1),
+        .gap = gap_of(x, rows, p->k),
         .type = x->dtype,
         .order = pxe_gemm_is_across(x) ? PXE_GEMM_ACROSS_K : PXE_GEMM_ALONG_K,
-        .skew = skew_of(x),
+        .skew = skew_of(pitch_of(x), x->is_indirect ? 0 : pxe_steady_address(sink, x->address)),
         .is_aligned = pxe_gemm_is_aligned(x, rows, p->k),
         .is_indirect = x->is_indirect,
         .fill = x->fill,
@@ -156,19 +165,20 @@ static pxe_gemm_side side_of(const pxe_gemm_problem *p, const pxe_gemm_matrix *x
     };
 }
 
-pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *p, ptxelem_math math)
+pxe_gemm_shape pxe_gemm_shape_of(const pxe_sink *sink, const pxe_gemm_problem *p, ptxelem_math math)
 {
     int vectors = 0;
     for (int i = 0; i < p->term_count; i++) vectors += p->terms[i].role != PXE_GEMM_TIMES_BETA;
     return (pxe_gemm_shape){
-        .a = side_of(p, &p->a, p->m),
-        .b = side_of(p, &p->b, p->n),
+        .a = side_of(sink, p, &p->a, p->m),
+        .b = side_of(sink, p, &p->b, p->n),
         .k = p->k,
         .entries = (int64_t)p->inner * p->outer,
         .d_size = pxe_dtypes[p->d.dtype].size,
         .d_is_across = pxe_gemm_is_across(&p->d),
         .d_is_aligned = pxe_gemm_is_aligned(&p->d, p->m, p->n),
-        .d_skew = skew_of(&p->d),
+        .d_skew = skew_of(pitch_of(&p->d), 0),
+        .d_gap = gap_of(&p->d, p->m, p->n),
         .vectors = vectors,
         .terms = (uint8_t)(p->term_count - vectors + (p->before.dtype != 0)),
         .has_gelu = p->activation >= PTXELEM_GELU,

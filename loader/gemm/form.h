@@ -4,14 +4,16 @@
 
 #include "gemm/gemm.h"
 
-enum { PXE_GEMM_MOST_SKEW = 3 }; /* at which lines start within a sector */
+/* The skews at which lines start within a sector: some of them, because of the pitch, or all, because of the address. */
+enum { PXE_GEMM_CUT_SKEW = 3, PXE_GEMM_SHIFTED_SKEW = 6 };
 
 /* An operand of the product. These structs have no padding, so that they can be compared as bytes. */
 typedef struct {
     int64_t rows;    /* m or n */
     int64_t entries; /* of the batch that differ from each other */
+    int64_t gap;     /* bytes between lines, up to a cache line */
     uint8_t type, order;
-    uint8_t skew;       /* the halvings of a cache line until it divides the pitch, up to the most */
+    uint8_t skew;       /* the halvings of a cache line until it divides the pitch, or one of those above */
     uint8_t is_aligned; /* its lines are whole vectors that ascend, as the tensor copy engine needs */
     uint8_t is_indirect;
     uint8_t fill, structure, is_output;
@@ -20,7 +22,7 @@ typedef struct {
 typedef struct {
     pxe_gemm_side a, b;
     int64_t k, entries;
-    int32_t d_skew;
+    int16_t d_skew, d_gap;
     int32_t vectors; /* the bias and the scales, which are seldom whole matrices */
     uint8_t d_size;
     uint8_t d_is_across; /* its columns are closer to contiguous than its rows */
@@ -35,7 +37,7 @@ typedef struct {
 /* Takes batch axes into m or n where the strides allow, and gives axes of extent 1 the strides that suit kernels. */
 void pxe_gemm_normalise(pxe_gemm_problem *problem);
 
-pxe_gemm_shape pxe_gemm_shape_of(const pxe_gemm_problem *problem, ptxelem_math math);
+pxe_gemm_shape pxe_gemm_shape_of(const pxe_sink *sink, const pxe_gemm_problem *problem, ptxelem_math math);
 pxe_gemm_shape pxe_gemm_transposed_shape(const pxe_gemm_shape *shape);
 
 /* Whether the columns of the matrix, which for a and b is the way across k, are closer to contiguous than its rows. */

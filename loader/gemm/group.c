@@ -57,7 +57,7 @@ static ptxelem_status gather(pxe_sink *sink, const pxe_gemm_problem *problem, co
     *p = *problem;
     pxe_gemm_normalise(p);
     if (!g->forced && pxe_gemm_is_across(&p->d)) pxe_gemm_transpose(p);
-    g->shapes[g->count] = pxe_gemm_shape_of(p, (ptxelem_math)sink->options->math);
+    g->shapes[g->count] = pxe_gemm_shape_of(sink, p, (ptxelem_math)sink->options->math);
     int32_t kind = kind_of(&g->shapes[g->count]);
     if (g->kind == 0 && kind && pxe_gemm_lacks_address(p)) PXE_TRY(try_other_company(sink, p, &g->shapes[g->count]));
     if (kind > g->kind && kind < g->next_kind) g->next_kind = kind;

@@ -26,7 +26,8 @@ static double epilogue_of(const pxe_gemm_model *model, const pxe_gemm_shape *sha
         store = cost->d_aligned + model->rates->turned_item * v->tile_m * v->tile_n;
     else if (c->width < v->tile_n)
         store += model->rates->trim_item;
-    return store + addends + shape->has_gelu * cost->gelu;
+    double line = (double)d_line_bytes(shape), apart = fmax(fmin(line + shape->d_gap, LINE_BYTES) / line - 1, 0);
+    return store + addends + shape->has_gelu * cost->gelu + (1 + shape->terms) * apart / (1 + apart) * cost->d_apart;
 }
 
 /* The FMA tiles turn an operand that lies along k, an element at a time. */
@@ -83,8 +84,9 @@ pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape
     double m = fmin((double)shape->a.rows, v->tile_m), n = fmin((double)shape->b.rows, c->width);
     double lines = (m + n) / (v->tile_m + c->width);
     double loaded = lines * (double)shape->k / (double)pxe_round_up(shape->k, v->tile_k);
-    double slowdown = (shape->a.is_aligned || c->packs_a || !needs_alignment(v, v->a_order) ? 1 : cost->a_unaligned) *
-                      (shape->b.is_aligned || c->packs_b || !needs_alignment(v, v->b_order) ? 1 : cost->b_unaligned) *
+    bool a_is_off = !shape->a.is_aligned && !c->packs_a && needs_alignment(v, v->a_order);
+    bool b_is_off = !shape->b.is_aligned && !c->packs_b && needs_alignment(v, v->b_order);
+    double slowdown = (a_is_off ? cost->a_unaligned : 1) * (b_is_off ? cost->b_unaligned : 1) *
                       (pxe_gemm_packed_order(&shape->a, v->a_order) == PXE_GEMM_ACROSS_K ? cost->a_across : 1) *
                       (pxe_gemm_packed_order(&shape->b, v->b_order) == PXE_GEMM_ACROSS_K ? cost->b_across : 1) *
                       (1 + cost->skew * lines * skew_of(shape, c, m, n)) * (1 + cost->loads * loaded) /
@@ -98,6 +100,7 @@ pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape
         slowdown *= slowdown_of_loads(model, shape, c);
         crowding = crowding_of(model, shape, c, fill, skew_of(shape, c, m, n));
     }
+    if (a_is_off || b_is_off) crowding *= cost->lone_unaligned;
     double left_out = (double)v->tile_m * (v->tile_n - c->width) / cost->step;
 
     double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;

@@ -52,12 +52,16 @@ static inline double skew_of(const pxe_gemm_shape *shape, const pxe_gemm_choice 
     return ((c->packs_a ? 0 : shape->a.skew * of_a) + (c->packs_b ? 0 : shape->b.skew * of_b)) / (of_a + of_b);
 }
 
+static inline int64_t d_line_bytes(const pxe_gemm_shape *shape)
+{
+    return (shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
+}
+
 /* Whether d goes out in whole vectors by way of shared memory. Its c and bias are then likely to come in that way. */
 static inline bool is_boxed(const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
 {
-    int64_t line_bytes = (shape->d_is_across ? shape->a.rows : shape->b.rows) * shape->d_size;
     return v->staged == PXE_GEMM_BY_TURNED_BOXES && shape->d_size == 2 && shape->d_is_aligned &&
-           line_bytes % VECTOR_BYTES == 0;
+           d_line_bytes(shape) % VECTOR_BYTES == 0;
 }
 
 static inline bool uses_fma_units(const pxe_gemm_variant *v)

@@ -41,5 +41,6 @@ pxe_gemm_side pxe_gemm_expanded_side(pxe_gemm_side side)
     side.order = is_symmetric ? PXE_GEMM_ANY_ORDER : PXE_GEMM_ALONG_K; /* it is its own transpose */
     side.is_aligned = true;
     side.skew = 0;
+    side.gap = 0;
     return side;
 }

@@ -88,7 +88,7 @@ static ptxelem_status note_shape(pxe_sink *sink, const pxe_gemm_problem *problem
 {
     pxe_gemm_problem normal = *problem;
     pxe_gemm_normalise(&normal);
-    **(pxe_gemm_shape *const *)context = pxe_gemm_shape_of(&normal, (ptxelem_math)sink->options->math);
+    **(pxe_gemm_shape *const *)context = pxe_gemm_shape_of(sink, &normal, (ptxelem_math)sink->options->math);
     return PTXELEM_OK;
 }
 

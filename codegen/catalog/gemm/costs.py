@@ -73,6 +73,9 @@ RATES = Record(
         Field("diagonal_copy", F64, "the time for each element that a step copies with regard to the diagonal"),
         Field("mirrored_copy", F64, "for each that it copies against the grain of a panel of f32"),
         Field("wide_mirrored_copy", F64, "and of f64"),
+        Field("longest_gap_read", F64, "the most bytes between two lines of a or b that memory delivers with them"),
+        Field("gap_write", F64, "the bytes that one between two lines of d counts as"),
+        Field("longest_gap_write", F64, "and the most that a gap does"),
     ),
 )
 
@@ -107,6 +110,8 @@ COST = Record(
         Field("deep_memory", F64, "the same with a ring twice as deep"),
         Field("write", F64, "and for writes"),
         Field("write_across", F64, "and how much longer again if d is contiguous down its columns"),
+        Field("d_apart", F64, "what an item gains from d, and from c, if short lines lie far apart"),
+        Field("lone_unaligned", F64, "how much longer again a lone step is if a or b is misaligned"),
     ),
 )
 
@@ -133,6 +138,6 @@ def cost_of(variant: Variant) -> list[float]:
     if not variant.splits:  # every element comes through L1
         step = variant.teams * (variant.tile_m + variant.tile_n) * variant.tile_k * max(dtype.size, 4) / 32 + 40
     times = {"step": step, "lone_step": step + 300, "lone_item": 2400 if variant.splits else 800, "memory_start": 2300}
-    times |= dict.fromkeys(("item", "spread", "term", "vector", "gelu", "d_aligned", "d_unaligned", "d_across"), 300)
+    times |= dict.fromkeys(("item", "spread", "term", "vector", "gelu", "d_aligned", "d_unaligned", "d_across", "d_apart"), 300)
     guess = times | {"skew": 0.03, "loads": 0.2}
     return _table().get(variant.cost_name, [guess.get(field.name, 1) for field in COST.fields])
