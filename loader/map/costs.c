@@ -1,28 +1,34 @@
 #include "map/costs.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Nanoseconds of a multiprocessor, fitted on an H100 to random layouts. */
-static const double ELEMENT = 0.15;     /* for each thread's turn, even an idle one */
-static const double LOADED_LINE = 0.43; /* that a warp's access touches */
-static const double RAGGED_LINE = 1.23; /* of a patch, if it does not start with a sector of the output */
-static const double SHORT_LINE = 0.29;  /* of a patch, if it does not fill one */
-static const double GAPPED_LINE = 1.9;  /* of a patch, if the output has gaps */
-static const double SECTOR = 0.47;      /* that a block fetches */
+static const double ELEMENT = 0.11;     /* for each thread's turn, even an idle one */
+static const double TERM = 0.021;       /* more, for each term of an operand's walk */
+static const double LOADED_LINE = 0.34; /* that a warp's access touches */
+static const double RAGGED_LINE = 1.5;  /* of a patch, if it does not start with a sector of the output */
+static const double SHORT_LINE = 0.42;  /* of a patch, if it does not fill one */
+static const double GAPPED_LINE = 1.5;  /* of a patch, if the output has gaps */
+static const double SECTOR = 0.41;      /* that a block fetches */
 
-static const double TILES_START = 835;    /* the second phase of the last tiles */
-static const double TILE_ROW = 0.3;       /* for each line along x */
-static const double VECTOR = 0.25;        /* of each operand */
-static const double WHOLE_VECTOR = 0.11;  /* instead, if it has one lane */
-static const double HALO_VECTOR = 1.18;   /* more, if the output's lines are ragged */
-static const double NARROW_VECTOR = 0.53; /* more, if it is staged through registers */
-static const double SHARED_VECTOR = 2;    /* more, if all blocks stage the same few, from one part of L2 */
-static const double STAGED_SECTOR = 0.34;
-static const double GATHERED_SECTOR = 1.28;
-static const double LONE_STORE = 0.84; /* of an element, where the output has gaps */
+static const double TILES_START = 650;      /* the second phase of the last tiles */
+static const double TILE_ROW = 0.35;        /* for each line along x */
+static const double VECTOR = 0.3;           /* of each operand */
+static const double WHOLE_VECTOR = 0.12;    /* instead, if it has one lane */
+static const double HALO_VECTOR = 0.87;     /* more, if the output's lines are ragged */
+static const double NARROW_VECTOR = 2;      /* more, if it is staged through registers */
+static const double SHARED_VECTOR = 3;      /* more, if all blocks stage the same few, from one part of L2 */
+static const double VECTOR_TERM = 0.055;    /* more, for each term of its walk */
+static const double LANE_TERM = 0.05;       /* for each lane and term, if a warp has to locate its lanes one by one */
+static const double ASTRAY_LANE = 0.19;     /* for each lane of an output whose rows are out of step with vectors */
+static const double SHORT_ROW_LANE = 0.024; /* for each lane, if a vector covers several values of y */
+static const double STAGED_SECTOR = 0.66;
+static const double GATHERED_SECTOR = 0.81;
+static const double LONE_STORE = 1; /* of an element, where the output has gaps */
 
-static const double IN_ORDER = 0.85;     /* the output's order is preferred, since it never goes far wrong */
-static const double LARGE_PATCHES = 1.2; /* beyond L2, since memory serves long runs best */
+/* Factors for an output beyond L2, since memory serves long runs best. */
+static const double LARGE_IN_ORDER = 1.35, LARGE_PATCHES = 1.8;
 
 enum {
     NARROWEST_PATCH = 8,
@@ -65,6 +71,7 @@ static double cost_of_singles(const pxe_map_problem *problem, const pxe_layout *
     double turn = WARP * (ELEMENT + overhead), fetching = 0;
     for (int k = 0; k < layout->operand_count; k++) {
         if (!pxe_map_is_tensor(&problem->sources[k])) continue;
+        turn += WARP * TERM * pxe_map_count_terms(layout, k, is_patch ? &tiling->direct : &pxe_map_in_order);
         int64_t in_sector = SECTOR_BYTES / layout->operands[k].size;
         if (!problem->operands[k].written) {
             turn += LOADED_LINE * (double)pxe_map_pieces_in(&warp, layout, k, LINE_BYTES);
@@ -79,6 +86,21 @@ static double cost_of_singles(const pxe_map_problem *problem, const pxe_layout *
     return turn / WARP * (double)turns / (double)(nx * lines) + fetching;
 }
 
+/* For each vector of a tile. If one runs past the end of the operand's row, its warp goes lane by lane. */
+static double cost_of_locating(const pxe_map_problem *problem, const pxe_layout *layout, const pxe_tiling *tiling,
+                               int k, bool has_halo)
+{
+    const pxe_axis_order *order = tiling->staged_operands >> k & 1 ? &tiling->staged : &tiling->direct;
+    int64_t lanes = problem->row->lanes, row = pxe_map_contiguous_run(layout, k, order);
+    double terms = pxe_map_count_terms(layout, k, order), whole = VECTOR_TERM * terms;
+    double by_lanes = LANE_TERM * terms * (double)lanes;
+    if (k == problem->leader && row >= tiling->extent_x) return whole;
+    if (row == 1) return layout->operands[k].strides[order->axes[0]] ? whole + by_lanes : whole;
+    if (problem->operands[k].written && !lines_are_even(layout, k, order, row, lanes))
+        return whole + by_lanes + ASTRAY_LANE * (double)lanes;
+    return whole + (row % lanes || has_halo ? by_lanes * fmin((double)(WARP * lanes) / (double)row, 1) : 0);
+}
+
 /* For each index. */
 static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *layout, const pxe_tiling *tiling,
                             double overhead)
@@ -86,12 +108,16 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
     int64_t lanes = problem->row->lanes, least = problem->row->tiled->threads * lanes;
     int64_t nx = pxe_max(tiling->extent_x, lanes); /* shorter rows share vectors */
     pxe_box tile = pxe_map_patch_of(layout, tiling, USUAL_TILE_X, least / USUAL_TILE_X);
+    bool has_halo = layout->operands[problem->leader].strides[0] == 1 && tiling->extent_x >= lanes &&
+                    !lines_are_even(layout, problem->leader, &tiling->direct, nx, lanes);
     double vector = overhead, element = TILE_ROW / (double)nx;
     for (int k = 0; k < layout->operand_count; k++) {
         if (!pxe_map_is_tensor(&problem->sources[k])) continue;
         int64_t step = llabs(layout->operands[k].strides[0]);
-        vector += lanes > 1 ? VECTOR : WHOLE_VECTOR;
-        if (tiling->staged_operands >> k & 1) {
+        vector += lanes == 1 ? WHOLE_VECTOR : VECTOR;
+        bool is_staged = tiling->staged_operands >> k & 1;
+        vector += cost_of_locating(problem, layout, tiling, k, has_halo && !is_staged);
+        if (is_staged) {
             if (layout->operands[k].size < PXE_MAP_ASYNC_BYTES && tiling->extent_y % lanes) vector += NARROW_VECTOR;
             if (is_resident(layout, k)) vector += SHARED_VECTOR;
             element += STAGED_SECTOR * sectors_for_each_index(layout, k, &tile);
@@ -101,9 +127,8 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
             element += GATHERED_SECTOR * sectors_for_each_index(layout, k, &tile);
         }
     }
-    bool has_halo = layout->operands[problem->leader].strides[0] == 1 && tiling->extent_x >= lanes &&
-                    !lines_are_even(layout, problem->leader, &tiling->direct, nx, lanes);
     if (has_halo) vector += HALO_VECTOR;
+    if (tiling->extent_x < lanes) vector += SHORT_ROW_LANE * (double)lanes;
     int64_t vectors = pxe_ceil_div(nx + (has_halo ? 2 * lanes - 1 : 0), lanes);
     int64_t plane = tiling->extent_x * tiling->extent_y;
     return vector * (double)vectors / (double)nx * (double)pxe_max(least, plane) / (double)plane + element;
@@ -119,7 +144,7 @@ pxe_singles pxe_map_weigh_tiles(const pxe_sink *sink, const pxe_map_problem *pro
     for (int64_t width = WARP; width >= NARROWEST_PATCH; width /= 2) {
         if (width < WARP && (width > tiling->extent_x || tiling->extent_x > LONGEST_PATCHED)) continue;
         double cost = cost_of_singles(problem, layout, tiling, width, overheads.element);
-        cost *= width == WARP ? IN_ORDER : outgrows_cache ? LARGE_PATCHES : 1;
+        if (outgrows_cache) cost *= width < WARP ? LARGE_PATCHES : LARGE_IN_ORDER;
         if (cost >= least) continue;
         least = cost;
         best = (pxe_singles){PXE_MAP_FEW, width < WARP ? tiling : NULL, width};

@@ -84,7 +84,8 @@ static void describe_broadcast(pxe_map_strided *arguments, int k, const pxe_stri
     walk->ahead_limit = (uint32_t)pxe_max(highest + 1 - PXE_MAP_AHEAD_BYTES / operand->size, 0);
     walk->broadcasts = 1;
     while (--k >= 0 && !arguments->walks[k].broadcasts) continue;
-    if (k >= 0 && memcmp(&arguments->walks[k].first_term, &walk->first_term, sizeof walk->first_term) == 0) walk->broadcasts = 2;
+    if (k >= 0 && memcmp(&arguments->walks[k].first_term, &walk->first_term, sizeof walk->first_term) == 0)
+        walk->broadcasts = 2;
 }
 
 void pxe_map_describe_walk(pxe_map_strided *arguments, const pxe_layout *layout, int k, const pxe_axis_order *order,
@@ -114,6 +115,15 @@ bool pxe_map_may_prefetch(const pxe_map_problem *problem, const pxe_layout *layo
     for (int axis = 0; axis < layout->rank; axis++)
         if (layout->extents[axis] > 1 && layout->operands[k].strides[axis] == 0) return false;
     return pxe_map_is_tensor(&problem->sources[k]) && !problem->operands[k].written;
+}
+
+int pxe_map_count_terms(const pxe_layout *layout, int k, const pxe_axis_order *order)
+{
+    const int64_t *strides = layout->operands[k].strides;
+    int terms = 0;
+    for (const int *axis = order->axes + 1; axis < order->axes + layout->rank; axis++)
+        terms += strides[axis[0]] != strides[axis[-1]] * layout->extents[axis[-1]];
+    return terms;
 }
 
 int64_t pxe_map_contiguous_run(const pxe_layout *layout, int k, const pxe_axis_order *order)

@@ -36,6 +36,9 @@ void pxe_map_lay_out(pxe_layout *layout, const pxe_map_problem *problem);
 /* Sets the count and the sources for one piece of the problem's layout. */
 void pxe_map_place_sources(pxe_map_strided *arguments, const pxe_map_problem *problem, const pxe_layout *piece);
 
+/* Of operand k's walk. */
+int pxe_map_count_terms(const pxe_layout *layout, int k, const pxe_axis_order *order);
+
 /* How many indices, in that order, operand k takes before its first gap. */
 int64_t pxe_map_contiguous_run(const pxe_layout *layout, int k, const pxe_axis_order *order);
 

@@ -192,7 +192,7 @@ TEST(tiles_are_for_transposes_whose_gather_would_touch_many_cache_lines)
     ck_assert(takes_tiles(PTXELEM_F32, 1 << 18, 256, 1, 1));
     ck_assert(takes_tiles(PTXELEM_C128, 1 << 16, 256, 1, 1));
     ck_assert(takes_tiles(PTXELEM_F32, 1 << 16, 1024, 2, 1));
-    ck_assert(!takes_tiles(PTXELEM_F32, 1 << 16, 256, 16, 1));
+    ck_assert(!takes_tiles(PTXELEM_F32, 1 << 16, 256, 32, 1));
     ck_assert(!takes_tiles(PTXELEM_F32, 1 << 24, 4, 1, 1));
     ck_assert(!takes_tiles(PTXELEM_F32, device.multiprocessors * 4L, 256, 1, 1));
     ck_assert(!takes_tiles(PTXELEM_BF16, 1 << 18, 256, 1, 3));
@@ -296,6 +296,23 @@ TEST_LOOP(an_output_whose_rows_are_one_vector, COUNT(widths))
     problem p = where_problem(_i, 2, (int64_t[]){300, lanes_of(_i)}, "strided");
     p.operands[0].strides[0] *= 3;
     check_problem(&p);
+}
+
+/* Walks share the terms that they end in. Here all, some or none of those are alike, up to the most that there can be.
+ */
+TEST_LOOP(inputs_whose_orders_differ_from_some_axis_on, 3)
+{
+    enum { RANK = PTXELEM_MAX_RANK };
+    int64_t shape[RANK];
+    for (int axis = 0; axis < RANK; axis++) shape[axis] = 2;
+    for (int alike = 0; alike <= RANK; alike += 4) {
+        problem p = named_problem("addcmul", PTXELEM_F32, RANK, shape);
+        p.strategy = (ptxelem_strategy[]){PTXELEM_STRATEGY_AUTO, PTXELEM_STRATEGY_THREAD, PTXELEM_STRATEGY_BLOCK}[_i];
+        for (int k = 1; k < 4; k++)
+            for (int axis = 0; axis < RANK; axis++)
+                p.operands[k].strides[axis] = 1 + 3 * axis + (axis < alike ? 0 : 5 * k * axis);
+        check_problem(&p);
+    }
 }
 
 TEST(sixteen_axes_that_do_not_merge)
