@@ -5,6 +5,7 @@
 /* The samples of `make gemm-costs` are too short to reach the power limit, at which reads slow the clock. */
 static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
 static const double REREAD_A = 0.14; /* of the whole time, for a kernel that reads a twice from shared memory */
+static const double BARE_GELU = 2;   /* of the time of an activation that no other warpgroup's products cover */
 static const double WARMING = 2.5e5; /* a product of this length pays half of those */
 
 /* The longer of two things that run at once, and a little of the shorter. */
@@ -42,8 +43,8 @@ static double uneven_rounds_of(const pxe_gemm_model *model, const pxe_gemm_choic
     double longest = c->tail ? (double)c->chunk / v->tile_k : steps;
     double blocks = (double)((c->whole + c->tail) << pxe_gemm_cluster_bits(c)), total = blocks * steps * share;
     double each = (c->tail ? total / longest + blocks / 2 : blocks) / model->multiprocessors;
-    double busiest =
-        total / model->multiprocessors + (c->tail ? model->rates->last_split * longest : model->rates->last_tile * steps * (share - 0.5));
+    double busiest = total / model->multiprocessors +
+                     (c->tail ? model->rates->last_split * longest : model->rates->last_tile * steps * (share - 0.5));
     double together = v->loop == PXE_GEMM_HOPPER ? 1 : fmin(ceil(each), v->resident);
     busiest = fmax(busiest, longest * together);
     double empty = model->rates->split_item * (double)(c->tail * c->splits) / model->multiprocessors;
@@ -70,7 +71,8 @@ static double write_slowdown(const pxe_gemm_model *model, const pxe_gemm_shape *
     if (v->staged && !shape->d_is_across) run = fmin(run, PXE_GEMM_LINE);
     bool cuts = line > run && (run < SECTOR_BYTES || shape->d_skew == PXE_GEMM_CUT_SKEW);
     double across = is_boxed(shape, v) ? model->rates->turned_write : cost->write_across;
-    return cost->write * (shape->d_is_across ? across : 1) * (1 + cuts * model->rates->cut / (run + model->rates->cut)) *
+    return cost->write * (shape->d_is_across ? across : 1) *
+           (1 + cuts * model->rates->cut / (run + model->rates->cut)) *
            (1 + fmin(shape->d_gap * model->rates->gap_write, model->rates->longest_gap_write) / line);
 }
 
@@ -92,6 +94,16 @@ static double costly_rereads(const pxe_gemm_shape *shape, const pxe_gemm_choice 
     if (!uses_fma_units(v)) return bytes;
     int32_t turned = (v->a_order != PXE_GEMM_ACROSS_K) * v->tile_m + (v->b_order != PXE_GEMM_ACROSS_K) * v->tile_n;
     return bytes * turned / (v->tile_m + v->tile_n);
+}
+
+/* What a multiprocessor would lose at the power limit, beyond the clocks of a short product. */
+static double heat_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c, double clocks)
+{
+    const pxe_gemm_variant *v = c->variant;
+    bool is_bare = shape->has_gelu && v->loop == PXE_GEMM_HOPPER && v->turns == 1;
+    double gelus = is_bare ? (double)(c->whole << pxe_gemm_cluster_bits(c)) * model->costs[v->cost_row].gelu : 0;
+    return (REREAD * costly_rereads(shape, c) + BARE_GELU * gelus) / model->multiprocessors +
+           v->rereads_a * REREAD_A * clocks;
 }
 
 typedef struct {
@@ -130,7 +142,8 @@ static double traffic_of(const pxe_gemm_model *model, const pxe_gemm_shape *shap
     const pxe_gemm_rates *rates = model->rates;
     double m = (double)shape->a.rows, n = (double)shape->b.rows;
     double read = bytes_read(shape, v), written = bytes_written(shape);
-    read += (c->packs_a ? 0 : bytes_in_gaps(model, shape, &shape->a)) + (c->packs_b ? 0 : bytes_in_gaps(model, shape, &shape->b));
+    read += (c->packs_a ? 0 : bytes_in_gaps(model, shape, &shape->a)) +
+            (c->packs_b ? 0 : bytes_in_gaps(model, shape, &shape->b));
     double stored = written * (c->whole ? write_slowdown(model, shape, c) : 1);
     double blocks = ceil((double)((c->whole + c->tail * c->splits) << pxe_gemm_cluster_bits(c)) / v->teams);
     reading pace = reading_of(model, shape, c, blocks);
@@ -194,12 +207,11 @@ double pxe_gemm_estimate(const pxe_gemm_model *model, const pxe_gemm_shape *shap
                              passes_of(shape) * (double)c->chunk / v->tile_k);
     double traffic = traffic_of(model, shape, c);
     if (share < 1)
-        traffic *=
-            1 + model->rates->thinning * fmin((double)c->slots / (double)(c->whole + c->tail), 1) / (double)pxe_max(c->splits, 1);
+        traffic *= 1 + model->rates->thinning * fmin((double)c->slots / (double)(c->whole + c->tail), 1) /
+                           (double)pxe_max(c->splits, 1);
     double clocks = longer_of(model, compute, traffic);
 
-    double heat = REREAD * costly_rereads(shape, c) / model->multiprocessors + v->rereads_a * REREAD_A * clocks;
-    clocks += heat * clocks * clocks / (clocks * clocks + WARMING * WARMING);
+    clocks += heat_of(model, shape, c, clocks) * clocks * clocks / (clocks * clocks + WARMING * WARMING);
     if (c->m_bits || c->n_bits) clocks += model->costs[v->cost_row].pair_start;
     if (pxe_gemm_is_wide_cluster(c)) clocks += model->rates->wide_start;
     if (c->k_bits) clocks += model->rates->exchange_start + model->rates->exchange * pxe_gemm_exchange_bytes(c);

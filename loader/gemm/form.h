@@ -4,7 +4,8 @@
 
 #include "gemm/gemm.h"
 
-/* The skews at which lines start within a sector: some of them, because of the pitch, or all, because of the address. */
+/* The skews at which lines start within a sector: some of them, because of the pitch, or all, because of the address.
+ */
 enum { PXE_GEMM_CUT_SKEW = 3, PXE_GEMM_SHIFTED_SKEW = 6 };
 
 /* An operand of the product. These structs have no padding, so that they can be compared as bytes. */

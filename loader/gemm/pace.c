@@ -1,7 +1,8 @@
 #include "gemm/pace.h"
 
 /* What the average step gains from those that are copied an element at a time. */
-static double diagonal_copies(const pxe_gemm_rates *rates, const pxe_gemm_shape *shape, const pxe_gemm_variant *v, double share)
+static double diagonal_copies(const pxe_gemm_rates *rates, const pxe_gemm_shape *shape, const pxe_gemm_variant *v,
+                              double share)
 {
     const pxe_gemm_side *side = shape->a.structure ? &shape->a : &shape->b;
     if (!side->structure || !v->splits) return 0; /* a direct kernel loads every element in the same way */

@@ -38,7 +38,7 @@ static struct row {
     double measured, estimated, trial; /* logarithms of clocks */
 } rows[MOST_SAMPLES];
 
-static int starts[MOST_SAMPLES + 1], product_count; /* where each product's rows begin */
+static int starts[MOST_SAMPLES + 1], product_count;    /* where each product's rows begin */
 static bool has_row[PXE_GEMM_COST_ROWS][MOST_SAMPLES]; /* whether a product has a kernel with a row of costs */
 static pxe_gemm_rates rates;
 static pxe_gemm_cost costs[PXE_GEMM_COST_ROWS];
@@ -134,13 +134,22 @@ static double penalty(int cost_row)
     return cost_row < 0 ? 0 : BOLDNESS_WEIGHT * log(boldness(&costs[cost_row], owners[cost_row]));
 }
 
+/* The samples are too short to show how the Hopper loop streams behind the kernel ahead. And for the per cent or two
+ * that they credit to an order of the operands, the search would copy a large one into it. */
+static bool is_held(const double *figure, int cost_row)
+{
+    if (cost_row < 0) return figure >= &rates.stream && figure <= &rates.fetched_stream_start;
+    const pxe_gemm_cost *cost = &costs[cost_row];
+    return owners[cost_row]->loop == PXE_GEMM_HOPPER && (figure == &cost->a_across || figure == &cost->b_across);
+}
+
 static void improve(double *figures, const double *given, int count, int cost_row, double stride)
 {
     double loss = total_loss(cost_row, false);
     if (loss == 0) return; /* no sample has the row */
     loss += penalty(cost_row);
     for (int i = 0; i < count; i++) {
-        for (int way = -1; way <= 1; way += 2) {
+        for (int way = -1; way <= 1 && !is_held(&figures[i], cost_row); way += 2) {
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
             double tried =

@@ -1,4 +1,5 @@
-# make gemm-costs times the GEMM kernels on random products and those of products.txt, and fits the cost model to them. It needs an H100.
+# make gemm-costs times the GEMM kernels on random products and those of products.txt, and fits the cost model to them.
+# It needs an H100.
 
 .PHONY: gemm-costs
 GEMM_COSTS := $(BUILD)/gemm_costs

@@ -30,9 +30,10 @@ static ptxelem_tensor matrices(const product *p, int operand, const char *data)
     ptxelem_dtype dtype = operand == D ? output_type(p) : (ptxelem_dtype)p->dtype;
     bool is_by_rows = are_by_rows[operand];
     int64_t pitch = sides[operand][is_by_rows] + p->gaps[operand];
-    return ptxelem_strided((void *)((uintptr_t)data + (uintptr_t)p->offsets[operand] * pxe_dtypes[dtype].size), dtype, 3,
-                           (int64_t[]){operand == A && p->shares_a ? 1 : p->batch, sides[operand][0], sides[operand][1]},
-                           (int64_t[]){pitch * sides[operand][!is_by_rows], is_by_rows ? pitch : 1, is_by_rows ? 1 : pitch});
+    return ptxelem_strided(
+        (void *)((uintptr_t)data + (uintptr_t)p->offsets[operand] * pxe_dtypes[dtype].size), dtype, 3,
+        (int64_t[]){operand == A && p->shares_a ? 1 : p->batch, sides[operand][0], sides[operand][1]},
+        (int64_t[]){pitch * sides[operand][!is_by_rows], is_by_rows ? pitch : 1, is_by_rows ? 1 : pitch});
 }
 
 static size_t bytes_of(const product *p, int operand)
@@ -58,8 +59,8 @@ void make_call(call *c, const product *p, char *inputs, char *output)
     c->one = ptxelem_real(1);
     c->epilogue =
         (ptxelem_epilogue){.bias = p->has_bias ? &c->bias : NULL, .activation = p->has_gelu ? PTXELEM_GELU_TANH : 0};
-    c->problem = (ptxelem_gemm_problem){
-        &c->d, NULL, &c->a, has_b(p) ? &c->b : NULL, p->has_c ? &c->one : NULL, NULL, &c->epilogue};
+    c->problem = (ptxelem_gemm_problem){&c->d, NULL,        &c->a, has_b(p) ? &c->b : NULL, p->has_c ? &c->one : NULL,
+                                        NULL,  &c->epilogue};
 }
 
 ptxelem_status run_call(const call *c, const product *p, const pxe_gemm_force *force, const ptxelem_options *options)

@@ -1,6 +1,7 @@
 /* What a plan says, and calls that a recipe cannot describe. */
 #include <string.h>
 
+#include "gemm/form.h"
 #include "variants.h"
 
 static const ptxelem_dtype types[] = {PTXELEM_BF16, PTXELEM_F32, PTXELEM_F64, PTXELEM_C64, PTXELEM_E4M3};
@@ -68,6 +69,19 @@ TEST_LOOP(a_plan_without_addresses_sizes_for_any_alignment, COUNT(types))
     OK(trial_call(&t, &(ptxelem_options){.plan_only = &placed}));
     ck_assert_uint_le(placed.minimum_workspace, unplaced.minimum_workspace);
     trial_free(&t);
+}
+
+/* A workspace may start within a sector. The dry pass, which has none, must still choose as the live one does. */
+TEST(only_an_operand_outside_scratch_counts_as_shifted)
+{
+    const pxe_sink sink = {.scratch = 0x10010, .scratch_used = 0x1000};
+    pxe_gemm_matrix x = {.row_stride = 128, .column_stride = 4, .dtype = PTXELEM_F32};
+    pxe_gemm_problem p = {.m = 8, .n = 8, .k = 32, .inner = 1, .outer = 1, .a = x, .b = x, .d = x};
+    p.a.address = sink.scratch + 0x100;
+    p.b.address = sink.scratch + sink.scratch_used;
+    pxe_gemm_shape shape = pxe_gemm_shape_of(&sink, &p, PTXELEM_MATH_DEFAULT);
+    ck_assert_int_eq(shape.a.skew, 0);
+    ck_assert_int_eq(shape.b.skew, PXE_GEMM_SHIFTED_SKEW);
 }
 
 static double element(const test_tensor *x, int64_t index) { return (double)test_get(PTXELEM_F32, test_at(x, index)); }

@@ -130,28 +130,42 @@ TEST(a_syr2k_needs_no_workspace)
 }
 END_TEST
 
-/* Alignment can decide between one product and two. */
-TEST(a_syr2k_planned_without_addresses_has_room_for_either_way)
+/* Of syr2k, or of trmm, which has no use for b. The matrices come in batches of three. */
+static ptxelem_plan plan_at(bool is_trmm, ptxelem_dtype dtype, int64_t n, int64_t k, char *const addresses[3])
 {
-    for (int64_t n = 16; n <= 512; n += n / 32 * 8 + 8) {
-        for (int64_t k = 16; k <= 256; k *= 2) {
-            test_tensor c = test_input(PTXELEM_BF16, 3, (int64_t[]){3, n, n}, NULL, 0);
-            test_tensor a = test_input(PTXELEM_BF16, 3, (int64_t[]){3, n, k}, NULL, 0);
-            test_tensor b = test_input(PTXELEM_BF16, 3, (int64_t[]){3, n, k}, NULL, 1);
-            ptxelem_plan plans[2];
-            ptxelem_tensor x[] = {c.view, a.view, b.view};
-            x[0].fill = PTXELEM_UPPER;
-            for (int i = 0; i < 2; i++) {
-                OK(ptxelem_syr2k(x, NULL, x + 1, x + 2, NULL,
-                                 &(ptxelem_options){.plan_only = plans + i, .portable = 1}));
-                x[0].data = x[1].data = x[2].data = NULL;
+    ptxelem_tensor square = ptxelem_dense(addresses[0], dtype, 3, (int64_t[]){3, n, n});
+    ptxelem_tensor a = ptxelem_dense(addresses[1], dtype, 3, (int64_t[]){3, n, k}), b = a;
+    square.fill = PTXELEM_UPPER;
+    b.data = addresses[2];
+    ptxelem_plan plan;
+    ptxelem_options options = {.plan_only = &plan, .portable = 1};
+    OK(is_trmm ? ptxelem_trmm(&a, PTXELEM_LEFT, NULL, &square, &options)
+               : ptxelem_syr2k(&square, NULL, &a, &b, NULL, &options));
+    return plan;
+}
+
+/* Alignment can decide between one product and two, and whether to copy or to split. */
+TEST_LOOP(a_plan_without_addresses_has_room_for_operands_off_by_an_element_or_a_vector, 4)
+{
+    enum { MOST = 512 };
+    bool is_trmm = _i & 1;
+    ptxelem_dtype dtype = _i & 2 ? PTXELEM_F64 : PTXELEM_BF16;
+    test_tensor memory[3];
+    for (int i = 0; i < 3; i++) memory[i] = test_input(dtype, 1, (int64_t[]){4 * MOST * MOST}, NULL, 0);
+    for (int64_t n = 16; n <= MOST; n += n / 32 * 8 + 8) {
+        for (int64_t k = 16; k <= MOST; k *= 2) {
+            ptxelem_plan blind = plan_at(is_trmm, dtype, n, k, (char *[3]){NULL});
+            for (int ways = 0; ways < 27; ways++) {
+                char *addresses[3];
+                for (int i = 0, rest = ways; i < 3; i++, rest /= 3)
+                    addresses[i] = (char *)memory[i].view.data + (size_t[]){0, ptxelem_dtype_size(dtype), 16}[rest % 3];
+                ptxelem_plan placed = plan_at(is_trmm, dtype, n, k, addresses);
+                ck_assert_uint_le(placed.minimum_workspace, blind.minimum_workspace);
+                ck_assert_uint_le(placed.preferred_workspace, blind.preferred_workspace);
             }
-            ck_assert_uint_le(plans[0].preferred_workspace, plans[1].preferred_workspace);
-            test_free(&c);
-            test_free(&a);
-            test_free(&b);
         }
     }
+    for (int i = 0; i < 3; i++) test_free(&memory[i]);
 }
 END_TEST
 

@@ -138,6 +138,8 @@ def cost_of(variant: Variant) -> list[float]:
     if not variant.splits:  # every element comes through L1
         step = variant.teams * (variant.tile_m + variant.tile_n) * variant.tile_k * max(dtype.size, 4) / 32 + 40
     times = {"step": step, "lone_step": step + 300, "lone_item": 2400 if variant.splits else 800, "memory_start": 2300}
-    times |= dict.fromkeys(("item", "spread", "term", "vector", "gelu", "d_aligned", "d_unaligned", "d_across", "d_apart"), 300)
+    times |= dict.fromkeys(
+        ("item", "spread", "term", "vector", "gelu", "d_aligned", "d_unaligned", "d_across", "d_apart"), 300
+    )
     guess = times | {"skew": 0.03, "loads": 0.2}
     return _table().get(variant.cost_name, [guess.get(field.name, 1) for field in COST.fields])

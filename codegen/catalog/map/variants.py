@@ -8,7 +8,19 @@ from dataclasses import dataclass
 from ...dtypes import DType
 from ...kernel import Family, Kernel, Unit
 from ...signature import MAX_PARAMETER_BYTES, U32, U64, Place, Signature, arguments, round_up
-from .arguments import AHEAD_BYTES, FEW, FLAT, ITEMS, LATER_TERMS, LIST, MAX_LIST_ITEMS, MAX_OPERANDS, SOURCE, STRIDED, Mode
+from .arguments import (
+    AHEAD_BYTES,
+    FEW,
+    FLAT,
+    ITEMS,
+    LATER_TERMS,
+    LIST,
+    MAX_LIST_ITEMS,
+    MAX_OPERANDS,
+    SOURCE,
+    STRIDED,
+    Mode,
+)
 from .op import Cell, Op, Types
 
 THREADS = 256
@@ -48,7 +60,11 @@ def _flat(op: Op, cell: Cell) -> Kernel:
 
 
 def strided_parameters(cell: Cell, struct: Place) -> dict[str, Place]:
-    return sources_of(cell, struct) | {name: struct[name] for name in ("count", "lines", "singles")} | walks_of(cell, struct)
+    return (
+        sources_of(cell, struct)
+        | {name: struct[name] for name in ("count", "lines", "singles")}
+        | walks_of(cell, struct)
+    )
 
 
 def _strided(op: Op, cell: Cell) -> Kernel:
