@@ -1,5 +1,6 @@
 /* Choosing the method and the launch shapes. Every number that is a matter of tuning is here. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "topk/topk.h"
@@ -31,7 +32,7 @@ enum {
     SELECTED_RATIO = 4,       /* it is worth its launches if the row is this many times k */
     FEWEST_DROPPED = 1 << 18, /* or if it saves sorting this many entries */
     SPARE_RATIO = 16,         /* it may stop with k/this entries too many */
-    UNSORTED_RATIO = 16,      /* up to this many times k, exact passes cost less than a sort that is not wanted */
+    UNSORTED_RATIO = 16,      /* up to this many times k, exact passes always cost less than an unwanted sort */
     MOST_RESELECTED = 1536,   /* k times the stages after the first, from which it beats a split */
     MOST_REREAD = 1 << 24,    /* elements, up to which its further passes do not undo that */
     MOST_BATCHES = 1 << 18,   /* in a part, so that 32 bits count its items */
@@ -45,6 +46,13 @@ enum {
 static const struct {
     int64_t k, length;
 } team_limits[] = {{8, 2048}, {32, 1024}, {ONE_CHUNK, 512}};
+
+/* Radix selection beats a single block's sort if k is above one of these, on rows that are so long and so few. */
+static const struct {
+    bool needs_unsorted;
+    int64_t k, length;
+    double rows; /* for each multiprocessor */
+} radix_limits[] = {{true, 1024, 2049, 4}, {true, 2048, 0, INFINITY}, {false, 1024, 12288, 0.5}, {false, 2048, 0, 0.5}};
 
 typedef struct {
     const pxe_topk_kernels *kernels;
@@ -219,7 +227,7 @@ static int64_t entries_to_sort(const shape *s)
 
 static void choose_radix(pxe_topk_choice *choice, const shape *s, const pxe_topk_problem *problem)
 {
-    bool sorts = !problem->unsorted || s->length > UNSORTED_RATIO * s->k;
+    bool sorts = !problem->unsorted || (s->length > UNSORTED_RATIO * s->k && s->rows * s->length > MOST_REREAD);
     int64_t batches = row_batches(s);
     pxe_topk_parts parts = deal(batches, resident_blocks(s) / s->rows, pxe_ceil_div(batches, MOST_BATCHES));
     choice->method = sorts ? PXE_TOPK_RADIX : PXE_TOPK_UNSORTED;
@@ -235,11 +243,21 @@ static void choose_radix(pxe_topk_choice *choice, const shape *s, const pxe_topk
 
 /* ---- All together ---- */
 
-/* Later stages have few blocks, each with several times k entries to go through. */
+static bool has_slow_sort(const shape *s, bool unsorted)
+{
+    for (size_t i = 0; i < PXE_COUNT(radix_limits); i++)
+        if ((unsorted || !radix_limits[i].needs_unsorted) && s->k > radix_limits[i].k &&
+            s->length >= radix_limits[i].length && (double)s->rows <= radix_limits[i].rows * s->device->multiprocessors)
+            return true;
+    return false;
+}
+
+/* Later stages have few blocks, each with several times k entries to go through. The last sorts its results alone. */
 static void replace_slow_stages(pxe_topk_choice *choice, const pxe_sink *sink, const shape *s,
                                 const pxe_topk_problem *problem)
 {
-    if (s->k * (choice->stage_count - 1) < MOST_RESELECTED || s->rows * s->length > MOST_REREAD) return;
+    bool is_slow = s->k * (choice->stage_count - 1) >= MOST_RESELECTED || has_slow_sort(s, problem->unsorted);
+    if (!is_slow || s->rows * s->length > MOST_REREAD) return;
     pxe_topk_choice radix = {0};
     choose_radix(&radix, s, problem);
     if ((size_t)radix.method_bytes <= sink->scratch_budget) *choice = radix;

@@ -184,6 +184,24 @@ TEST_LOOP(large_k_at_its_boundaries, COUNT(sorted_sizes) * 2)
     ck_assert_int_eq(plan.strategy, PTXELEM_STRATEGY_SPLIT);
 }
 
+static const struct {
+    int64_t length, k;
+    bool unsorted, takes_block;
+} middling_sizes[] = {{3000, 1024, true, true},   {2049, 1025, true, false},  {40000, 1100, true, false},
+                      {9000, 2048, false, true},  {2049, 2049, false, false}, {9000, 2100, false, false},
+                      {12288, 1025, false, false}};
+
+TEST_LOOP(a_lone_row_is_spared_the_sort_of_one_block, COUNT(middling_sizes) * COUNT(widths))
+{
+    int size = _i / COUNT(widths);
+    problem p = rows_of(widths[_i % COUNT(widths)], 1, middling_sizes[size].length, middling_sizes[size].k);
+    p.params.unsorted = middling_sizes[size].unsorted;
+    p.pattern = (pattern)(_i % PATTERN_COUNT);
+    ptxelem_plan plan = solve(&p);
+    ck_assert_int_eq(launches(&plan, "_select"), middling_sizes[size].takes_block);
+    if (p.params.unsorted) ck_assert_uint_lt(plan.preferred_workspace, 32 << 10);
+}
+
 /* A block that is forced takes any k that its shared memory holds. */
 TEST(a_block_beyond_its_usual_k)
 {
