@@ -29,7 +29,11 @@ enum {
     /* Short rows that lie end to end */
     TILE_BYTES = 16 * 1024, /* of all tensors, if a row for each thread is less */
     MAX_TILE_BYTES = 47 * 1024,
-    TILE_BLOCKS = 8, /* for each SM: tiles shrink while one wave of this many covers the rows */
+    TILE_BLOCKS = 8,    /* for each SM: tiles shrink while one wave of this many covers the rows */
+    LEAST_CROWDED = 40, /* per cent of a wave: tiles are halved between these */
+    MOST_CROWDED = 67,
+    SMALLEST_CROWDED = 13 * 1024, /* bytes: the threads that a smaller one would leave idle cost more */
+    FEWEST_TILE_ROWS = 64,
 
     /* Strips */
     NARROWEST_TEAM = 4,    /* threads along a row that has this many elements for each, for the sake of the stores */
@@ -135,6 +139,23 @@ static bool are_rows_contiguous(const facts *f)
     return f->reduced->rank == 1;
 }
 
+/* A loss has other operands to read. */
+static bool is_plain_map(const facts *f)
+{
+    return f->problem->maps && f->kept->operand_count == f->problem->tensor_count;
+}
+
+/* After a grid of about half a wave, the next one's blocks crowd onto the multiprocessors that fall free first. */
+static bool would_crowd(const facts *f, int64_t tile_rows)
+{
+    const ptxelem_device *device = f->sink->device;
+    int64_t bytes = tile_rows * f->length * pxe_softmax_element_bytes(f->problem), resident = TILE_BLOCKS;
+    if (bytes < SMALLEST_CROWDED) return false;
+    while (resident > 1 && pxe_shared_bytes_of_one(device, resident) < bytes) resident--;
+    int64_t percent = 100 * pxe_ceil_div(f->rows, tile_rows) / (resident * device->multiprocessors);
+    return percent >= LEAST_CROWDED && percent <= MOST_CROWDED;
+}
+
 static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 {
     int64_t round_bytes = THREADS * f->length * pxe_softmax_element_bytes(f->problem);
@@ -145,12 +166,16 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
     for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->kept->operands[k].strides[0] != f->length) return false;
 
-    /* Rows of whole vectors would meet in the same banks. */
+    /* Rows of whole vectors would meet in the same banks, though with an odd number of f64 vectors only in pairs. */
+    int64_t lanes = f->problem->cell->rows.lanes;
     bool has_few = f->rows < THREADS * f->busy_blocks;
-    if (!f->forced_members && (has_few || f->length % f->problem->cell->rows.lanes == 0)) return false;
+    if (!f->forced_members && (has_few || f->length == lanes || f->length % pxe_max(lanes, 4) == 0)) return false;
     int64_t wave_rows = (int64_t)THREADS * TILE_BLOCKS * f->sink->device->multiprocessors;
     int64_t rounds = pxe_min(pxe_ceil_div(TILE_BYTES, round_bytes), pxe_ceil_div(f->rows, wave_rows));
-    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = THREADS * rounds >> is_half};
+    int64_t tile_rows = THREADS * rounds >> is_half;
+    while (is_plain_map(f) && tile_rows > FEWEST_TILE_ROWS && would_crowd(f, tile_rows))
+        tile_rows = tile_rows > THREADS ? tile_rows / THREADS / 2 * THREADS : tile_rows / 2;
+    *choice = (pxe_softmax_choice){&f->problem->cell->tiles, 1, .parts = 1, .tile_rows = tile_rows};
     return true;
 }
 
@@ -158,12 +183,6 @@ static bool has_whole_vectors(const facts *f)
 {
     int lanes = f->problem->cell->rows.lanes;
     return f->length % lanes == 0 && are_in_step(f, f->problem->tensor_count, lanes);
-}
-
-/* A loss has other operands to read. */
-static bool is_plain_map(const facts *f)
-{
-    return f->problem->maps && f->kept->operand_count == f->problem->tensor_count;
 }
 
 static bool is_gradient(const facts *f) { return f->problem->tensor_count > 2; }

@@ -138,6 +138,26 @@ TEST_LOOP(many_ragged_rows_take_half_tiles_or_registers, OPERATIONS)
     expect_variant(&plan, "short");
 }
 
+/* Five tiles with a row for each thread would fit a multiprocessor, and there are rows for half as many. */
+TEST(half_a_wave_takes_smaller_tiles)
+{
+    softmax_case c = case_of_cell(LOG_SOFTMAX_BACKWARD * TYPE_CHOICES + 1);
+    int64_t rows = many_rows(256 * 5 / 2);
+    set_matrix(&c, rows, 13, 1);
+    c.offsets[1] = 3;
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "tiles");
+    ck_assert_int_eq(plan.launches[0].grid[0], (rows + 63) / 64);
+}
+
+TEST_LOOP(an_odd_number_of_f64_vectors_takes_tiles, OPERATIONS)
+{
+    softmax_case c = case_of_cell(_i * TYPE_CHOICES + 3);
+    set_matrix(&c, many_rows(2048), 6, 1);
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "tiles");
+}
+
 static ptxelem_plan plan_rows(ptxelem_dtype dtype, int64_t rows, int64_t length)
 {
     ptxelem_tensor x = ptxelem_dense(NULL, dtype, 2, (int64_t[]){rows, length});

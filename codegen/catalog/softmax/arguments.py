@@ -69,6 +69,6 @@ ARGUMENTS = Record(
         Field("strips", NUMBERING, "the strips of a row"),
         Field("strip_places", Array(PLACEMENT, MAX_TENSORS), "where its strips start within a row"),
         Field("slots", SLOTS, "how long each strip is"),
-        Field("tile_rows", U32, "for a block: the same number for each thread"),
+        Field("tile_rows", U32, "for a block: the same number for each thread, or fewer than the threads"),
     ),
 )
