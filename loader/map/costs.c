@@ -17,7 +17,8 @@ static const double TILE_ROW = 0.35;        /* for each line along x */
 static const double VECTOR = 0.3;           /* of each operand */
 static const double WHOLE_VECTOR = 0.12;    /* instead, if it has one lane */
 static const double HALO_VECTOR = 0.87;     /* more, if the output's lines are ragged */
-static const double NARROW_VECTOR = 2;      /* more, if it is staged through registers */
+static const double NARROW_VECTOR = 0.53;   /* more, if it is staged through registers */
+static const double NARROW_LANES = 1.5;     /* and again, if its warp goes lane by lane */
 static const double SHARED_VECTOR = 3;      /* more, if all blocks stage the same few, from one part of L2 */
 static const double VECTOR_TERM = 0.055;    /* more, for each term of its walk */
 static const double LANE_TERM = 0.05;       /* for each lane and term, if a warp has to locate its lanes one by one */
@@ -86,7 +87,10 @@ static double cost_of_singles(const pxe_map_problem *problem, const pxe_layout *
     return turn / WARP * (double)turns / (double)(nx * lines) + fetching;
 }
 
-/* For each vector of a tile. If one runs past the end of the operand's row, its warp goes lane by lane. */
+/* If a vector runs past the end of the operand's row, its warp goes lane by lane. */
+static double share_by_lanes(int64_t row, int64_t lanes) { return fmin((double)(WARP * lanes) / (double)row, 1); }
+
+/* For each vector of a tile. */
 static double cost_of_locating(const pxe_map_problem *problem, const pxe_layout *layout, const pxe_tiling *tiling,
                                int k, bool has_halo)
 {
@@ -98,7 +102,7 @@ static double cost_of_locating(const pxe_map_problem *problem, const pxe_layout 
     if (row == 1) return layout->operands[k].strides[order->axes[0]] ? whole + by_lanes : whole;
     if (problem->operands[k].written && !lines_are_even(layout, k, order, row, lanes))
         return whole + by_lanes + ASTRAY_LANE * (double)lanes;
-    return whole + (row % lanes || has_halo ? by_lanes * fmin((double)(WARP * lanes) / (double)row, 1) : 0);
+    return whole + (row % lanes || has_halo ? by_lanes * share_by_lanes(row, lanes) : 0);
 }
 
 /* For each index. */
@@ -118,7 +122,8 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
         bool is_staged = tiling->staged_operands >> k & 1;
         vector += cost_of_locating(problem, layout, tiling, k, has_halo && !is_staged);
         if (is_staged) {
-            if (layout->operands[k].size < PXE_MAP_ASYNC_BYTES && tiling->extent_y % lanes) vector += NARROW_VECTOR;
+            if (layout->operands[k].size < PXE_MAP_ASYNC_BYTES && tiling->extent_y % lanes)
+                vector += NARROW_VECTOR + NARROW_LANES * share_by_lanes(tiling->extent_y, lanes);
             if (is_resident(layout, k)) vector += SHARED_VECTOR;
             element += STAGED_SECTOR * sectors_for_each_index(layout, k, &tile);
         } else if (problem->operands[k].written) {
