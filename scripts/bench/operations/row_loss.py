@@ -70,6 +70,7 @@ class RowLoss(Operation):
     choices: Mapping[str, Sequence[float]] = field(default_factory=dict)  # of each option, beside its default
     takes_weight: bool = False
     has_class_axis: bool = False  # it is the second, of any number. Otherwise the input is a matrix.
+    serial_share: float = 0  # of a row, that one thread of PyTorch adds in turn. In f64 that limits the reference.
     specials: Sequence[float] = ZEROS
     types: Sequence[str] = FLOATS
     group: str = "loss"
@@ -161,6 +162,7 @@ class RowLoss(Operation):
         loss_size, gradient_size = self.sizes(Reference(wide[:-2], options, gain))
 
         epsilons = FORMULA_EPSILONS + 2 * math.log2(wide[0].shape[1])
+        epsilons += self.serial_share * wide[0].shape[1] / 4 * (inputs[0].dtype == torch.float64)
         loss_size = (terms.abs() + loss_size * heaviest).sum_to_size(loss.shape) * share
         expected = Expected(loss, slack=(epsilons + math.log2(terms.numel() / loss.numel())) * loss_size)
         epsilons += NARROW_MATH_EPSILONS * (inputs[0].element_size() < torch.float32.itemsize)

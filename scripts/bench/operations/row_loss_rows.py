@@ -15,6 +15,7 @@ from .row_loss import Classes, LabelLists, Reference, RowLoss
 
 M = 1 << 20
 MATRIX_RANK = 2
+MARGIN_THREADS = 128  # that share a row in PyTorch's margin losses
 CORNER = 1e-5  # this near a hinge's corner, f32 and f64 may fall on different sides
 ANYTHING = 1 / torch.finfo(torch.float32).eps
 
@@ -130,8 +131,16 @@ ROW_LOSSES = [
         class_indices,
         {"margin": (0.25, 3.0), "p": (2,)},
         takes_weight=True,
+        serial_share=1 / MARGIN_THREADS,
     ),
-    RowLoss("multilabel_margin_loss", functional.multilabel_margin_loss, nothing_cancels, (on_a_grid,), label_lists),
+    RowLoss(
+        "multilabel_margin_loss",
+        functional.multilabel_margin_loss,
+        nothing_cancels,
+        (on_a_grid,),
+        label_lists,
+        serial_share=1 / MARGIN_THREADS,
+    ),
     RowLoss(
         "multilabel_soft_margin_loss",
         functional.multilabel_soft_margin_loss,
