@@ -140,7 +140,7 @@ static uint8_t skew_of(int64_t pitch, uint64_t address)
 {
     if (pitch % SECTOR_BYTES) return PXE_GEMM_CUT_SKEW;
     if (address % SECTOR_BYTES) return PXE_GEMM_SHIFTED_SKEW;
-    return pitch % 64 ? 2 : pitch % LINE_BYTES != 0;
+    return (uint8_t)(pitch % 64 ? 2 : pitch % LINE_BYTES != 0);
 }
 
 static int16_t gap_of(const pxe_gemm_matrix *x, int64_t rows, int64_t columns)
