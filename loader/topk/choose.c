@@ -225,9 +225,11 @@ static int64_t entries_to_sort(const shape *s)
     return selects ? selected : pxe_round_up(s->length, PXE_TOPK_TILE);
 }
 
+static bool may_reread(const shape *s) { return s->rows * s->length <= MOST_REREAD; }
+
 static void choose_radix(pxe_topk_choice *choice, const shape *s, const pxe_topk_problem *problem)
 {
-    bool sorts = !problem->unsorted || (s->length > UNSORTED_RATIO * s->k && s->rows * s->length > MOST_REREAD);
+    bool sorts = !problem->unsorted || (s->length > UNSORTED_RATIO * s->k && !may_reread(s));
     int64_t batches = row_batches(s);
     pxe_topk_parts parts = deal(batches, resident_blocks(s) / s->rows, pxe_ceil_div(batches, MOST_BATCHES));
     choice->method = sorts ? PXE_TOPK_RADIX : PXE_TOPK_UNSORTED;
@@ -257,7 +259,7 @@ static void replace_slow_stages(pxe_topk_choice *choice, const pxe_sink *sink, c
                                 const pxe_topk_problem *problem)
 {
     bool is_slow = s->k * (choice->stage_count - 1) >= MOST_RESELECTED || has_slow_sort(s, problem->unsorted);
-    if (!is_slow || s->rows * s->length > MOST_REREAD) return;
+    if (!is_slow || !may_reread(s)) return;
     pxe_topk_choice radix = {0};
     choose_radix(&radix, s, problem);
     if ((size_t)radix.method_bytes <= sink->scratch_budget) *choice = radix;

@@ -149,7 +149,8 @@ static void improve(double *figures, const double *given, int count, int cost_ro
     if (loss == 0) return; /* no sample has the row */
     loss += penalty(cost_row);
     for (int i = 0; i < count; i++) {
-        for (int way = -1; way <= 1 && !is_held(&figures[i], cost_row); way += 2) {
+        if (is_held(&figures[i], cost_row)) continue;
+        for (int way = -1; way <= 1; way += 2) {
             double held = figures[i], before = log(held / given[i]), after = before + way * stride;
             figures[i] = given[i] * exp(after);
             double tried =
