@@ -192,6 +192,7 @@ TEST(tiles_are_for_transposes_whose_gather_would_touch_many_cache_lines)
     ck_assert(takes_tiles(PTXELEM_F32, 1 << 18, 256, 1, 1));
     ck_assert(takes_tiles(PTXELEM_C128, 1 << 16, 256, 1, 1));
     ck_assert(takes_tiles(PTXELEM_F32, 1 << 16, 1024, 2, 1));
+    ck_assert(takes_tiles(PTXELEM_F32, 1 << 16, 256, 16, 1));
     ck_assert(takes_tiles(PTXELEM_BF16, 2001, device.l2_bytes / 4096 | 1, 1, 1));
     ck_assert(!takes_tiles(PTXELEM_F32, 1 << 16, 256, 32, 1));
     ck_assert(!takes_tiles(PTXELEM_F32, 1 << 24, 4, 1, 1));
