@@ -95,7 +95,8 @@ bool pxe_gemm_is_plain(const pxe_gemm_problem *p, uint8_t dtype)
     if (pxe_dtypes[dtype].size == 1) dtype = PTXELEM_BF16;
     bool has_one_factor = p->factor_count == 1 && !p->factors[0].size && !p->has_d_scale;
     if (!has_one_factor || is_immediate_zero(p->factors, pxe_gemm_sum_type(dtype))) return false;
-    if (p->activation || p->before.dtype || p->d.dtype != dtype || p->d.is_conjugate) return false;
+    if (p->activation >= PTXELEM_GELU && pxe_dtypes[dtype].size > 2) return false;
+    if (p->before.dtype || p->d.dtype != dtype || p->d.is_conjugate) return false;
     if (p->term_count != 1) return !p->term_count;
     bool is_added = c->role == PXE_GEMM_TIMES_BETA ? !p->beta.size && pxe_gemm_has_beta(p) : c->role == PXE_GEMM_ADDEND;
     return is_added && c->dtype == dtype && !c->is_conjugate;

@@ -21,6 +21,7 @@ static recipe draw_plain(const pxe_gemm_variant *v, int addend)
     }
     if (addend == OWN_C) r.of[ADDEND] = (form){r.of[OUT].dtype, BY_COLUMNS, .spacing = SKEWED};
     if (addend == ONLY_BIAS) r.of[BIAS] = (form){r.of[OUT].dtype, .shared_axes = ALL_AXES & ~(1 << COLUMN)};
+    if (!is_complex(r.of[OUT].dtype)) r.activation = (ptxelem_activation)test_between(0, PTXELEM_GELU_TANH);
     if (chance(50)) draw_arrays(&r);
     return r;
 }

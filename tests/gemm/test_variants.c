@@ -301,6 +301,28 @@ TEST_LOOP_IF(aligned_addends_are_staged, 6, has_staging_kernels(), "this build h
     ck_assert_int_gt(try_across_variants(with_aligned_addend), 0);
 }
 
+/* The Hopper loop has a short way for these, and applies a gelu box by box. */
+static bool as_a_layer(recipe *r, const pxe_gemm_variant *v)
+{
+    if (!with_aligned_addend(r, v)) return false;
+    r->activation = (ptxelem_activation)test_between(0, PTXELEM_GELU_TANH);
+    if (r->of[BIAS].dtype) {
+        r->of[ADDEND] = r->of[BETA] = (form){0};
+        r->beta = 0;
+    }
+    if (chance(30)) {
+        add_scalar(r, ALPHA, chance(50));
+        r->alpha = 0.375 * chance(75);
+    }
+    return true;
+}
+
+TEST_LOOP_IF(layers_get_their_bias_and_activation, 8, has_staging_kernels(), "this build has no Hopper kernels")
+{
+    test_seed((uint64_t)_i);
+    ck_assert_int_gt(try_across_variants(as_a_layer), 0);
+}
+
 static bool with_lopsided_terms(recipe *r, const pxe_gemm_variant *v)
 {
     *r = forced(v, v->tile_m < 8 ? v->tile_m : 8, v->tile_n < 16 ? v->tile_n : 16, 2048);

@@ -102,7 +102,7 @@ DEAL = Record(
         Field(
             "is_plain",
             U8,
-            "whole tiles end with immediates and at most one addend, all in the type of a, or bf16 for FP8",
+            "whole tiles can end as gemm/plain.ptx.j2 does, in the type of a, or bf16 for FP8",
         ),
         Field("partials", U64, "the sums of the split tiles, as [split][tile][row][column]"),
     ),
