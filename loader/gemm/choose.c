@@ -213,7 +213,8 @@ static void try_splits(search *s, pxe_gemm_choice c)
     /* A round fills every slot, or, once they have been full, gives each multiprocessor one block. Before that, the
      * whole tiles could crowd onto a few. */
     int64_t round = pxe_max(c.slots / v->resident, 1), tails[] = {tiles % c.slots, tiles % round};
-    int64_t most_parts = v->loop == PXE_GEMM_TILES ? 2 * c.slots : c.slots;
+    /* After whole rounds, a second one of parts gains nothing on average, and doubles the scratch. */
+    int64_t most_parts = v->loop == PXE_GEMM_TILES && tiles <= c.slots ? 2 * c.slots : c.slots;
     for (int i = 0; i < 1 + (tails[1] != tails[0] && tiles > c.slots) && tails[i]; i++) {
         c.tail = tails[i];
         c.whole = tiles - c.tail;
