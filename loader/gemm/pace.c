@@ -20,15 +20,15 @@ static double epilogue_of(const pxe_gemm_model *model, const pxe_gemm_shape *sha
     const pxe_gemm_variant *v = c->variant;
     const pxe_gemm_cost *cost = &model->costs[v->cost_row];
     double store = shape->d_is_across ? cost->d_across : shape->d_is_aligned ? cost->d_aligned : cost->d_unaligned;
-    double addends = shape->terms * cost->term + shape->vectors * cost->vector;
+    double extras = shape->terms * cost->term + shape->vectors * cost->vector + shape->has_gelu * cost->gelu;
     if (!is_boxed(shape, v))
-        addends *= v->staged == PXE_GEMM_BY_TURNED_BOXES ? model->rates->unstaged : 1;
+        extras *= v->staged == PXE_GEMM_BY_TURNED_BOXES ? model->rates->unstaged : 1;
     else if (shape->d_is_across)
         store = cost->d_aligned + model->rates->turned_item * v->tile_m * v->tile_n;
     else if (c->width < v->tile_n)
         store += model->rates->trim_item;
     double line = (double)d_line_bytes(shape), apart = fmax(fmin(line + shape->d_gap, LINE_BYTES) / line - 1, 0);
-    return store + addends + shape->has_gelu * cost->gelu + (1 + shape->terms) * apart / (1 + apart) * cost->d_apart;
+    return store + extras + (1 + shape->terms) * apart / (1 + apart) * cost->d_apart;
 }
 
 /* The FMA tiles turn an operand that lies along k, an element at a time. */
