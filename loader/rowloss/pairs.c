@@ -4,6 +4,7 @@
 enum {
     THREAD_CLASSES = 8, /* at most, unless a team is the whole block */
     FEWEST_MEMBERS = 4, /* if there are classes for them: smaller teams leave shared memory room for too few */
+    SPARE_MEMBERS = 4,  /* for each class, while blocks are few: a warp's accesses then span fewer rows */
     SHARED_BLOCKS = 16, /* for each SM, at most */
     SCRATCH_BLOCKS = 2, /* likewise, when each needs scratch */
 };
@@ -18,7 +19,9 @@ static ptxelem_status emit_piece(const pxe_layout *piece, void *context)
     while (members < pxe_min(pxe_ceil_div(classes, PXE_ROWLOSS_PAIRS_DEPTH), kernel->threads) &&
            (members < FEWEST_MEMBERS || members * THREAD_CLASSES < classes || rows * members < sms * kernel->threads))
         members *= 2;
-    int64_t teams = kernel->threads / members, bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 8);
+    while (members < pxe_min(SPARE_MEMBERS * classes, WARP) && 2 * rows * members <= sms * kernel->threads)
+        members *= 2;
+    int64_t teams = pxe_ceil_div(kernel->threads, members), bytes = pxe_round_up(classes * PXE_ROWLOSS_TABLE_BYTES, 8);
     bytes |= 8; /* so that the teams of a warp start in different banks */
     int64_t blocks = pxe_min(pxe_ceil_div(rows, teams), SHARED_BLOCKS * sms);
     int64_t shared_bytes = PXE_ROWLOSS_LADDER_BYTES + teams * bytes;
