@@ -15,6 +15,7 @@ enum {
     PART_BYTES = 32 * 1024, /* a block stages this much of a longer row, or more if a cluster then holds it all */
     MAX_CLUSTER = 8,        /* the largest that every GPU with clusters has */
     RESIDENT_BLOCKS = 2,    /* the fewest on an SM, so that one loads while another stores */
+    SHORTEST_ASTRAY = 128,  /* elements, twice that in a gradient, if an input's vectors start at other elements */
     SHORTEST_RAGGED = 48,   /* elements: a shorter row with a head or a tail is mostly those */
 
     /* Long contiguous rows */
@@ -182,7 +183,7 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 static bool has_whole_vectors(const facts *f)
 {
     int lanes = f->problem->cell->rows.lanes;
-    return f->length % lanes == 0 && are_in_step(f, f->problem->tensor_count, lanes);
+    return is_aligned(f, 0, f->reduced, lanes) && are_in_step(f, f->problem->tensor_count, lanes);
 }
 
 static bool is_gradient(const facts *f) { return f->problem->tensor_count > 2; }
@@ -195,7 +196,7 @@ static bool singles_keep_up(const facts *f, int64_t members)
     bool is_whole = has_whole_vectors(f);
     if (!is_plain_map(f) || size < 4) return false;
     if (is_whole ? f->length * size % LINE_BYTES == 0 : f->length < SHORTEST_RAGGED) return false;
-    if (size > 4) return is_gradient(f) || f->length < WARP;
+    if (size > 4) return is_gradient(f) || f->length < (is_whole ? WARP : SHORTEST_ASTRAY);
     int64_t sixteenths_busy = 16 * f->length / (members * f->problem->cell->short_rows.slots);
     return members <= WARP || (is_gradient(f) ? sixteenths_busy >= 10 : !is_whole && sixteenths_busy >= 14);
 }
@@ -291,13 +292,21 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
     return true;
 }
 
+/* The rows kernel would stage such inputs an element at a time, in teams too narrow to share a sector. */
+static bool are_short_and_astray(const facts *f)
+{
+    return is_plain_map(f) && f->problem->cell->short_rows.kernel && !f->forced_members && f->least_parts == 1 &&
+           f->length < SHORTEST_ASTRAY << is_gradient(f) && are_rows_contiguous(f) &&
+           !are_in_step(f, f->problem->tensor_count, f->problem->cell->rows.lanes);
+}
+
 static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->rows;
     if (f->reduced->rank > 1 || !are_in_step(f, f->problem->output_count, variant->lanes) || is_crossing(f))
         return false;
     bool is_ragged = !is_aligned(f, 0, f->reduced, variant->lanes);
-    if (is_ragged && f->length < SHORTEST_RAGGED) return false;
+    if ((is_ragged && f->length < SHORTEST_RAGGED) || are_short_and_astray(f)) return false;
 
     int64_t vectors = f->length / variant->lanes, row_bytes = vectors * variant->input_bytes;
     int64_t fewest = is_ragged ? variant->lanes : pxe_min(vectors, 2);

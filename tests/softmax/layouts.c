@@ -185,6 +185,18 @@ TEST_LOOP(many_f32_rows_out_of_step_stay_in_registers, OPERATIONS)
     expect_variant(&plan, "short");
 }
 
+/* Their length is a whole number of vectors, but the input starts within one, and in odd cases the output too. */
+TEST_LOOP(many_short_misaligned_rows_stay_in_registers, 8)
+{
+    softmax_case c = case_of_cell(_i / 2);
+    set_matrix(&c, many_rows(2048), 32, 1);
+    c.offsets[0] = _i % 2;
+    c.offsets[1] = 1;
+    c.y_type = c.x_type;
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, "short");
+}
+
 TEST_LOOP(column_lengths, COUNT(some_cells))
 {
     static const int64_t lengths[] = {2, 3, 8, 9, 16, 17, 127, 129, 700};
