@@ -142,12 +142,15 @@ static double cost_of_tiles(const pxe_map_problem *problem, const pxe_layout *la
 pxe_singles pxe_map_weigh_tiles(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *layout,
                                 const pxe_tiling *tiling, pxe_overheads overheads)
 {
-    bool outgrows_cache = pxe_layout_count(layout) * layout->operands[problem->leader].size > sink->device->l2_bytes;
+    int64_t size = layout->operands[problem->leader].size;
+    bool outgrows_cache = pxe_layout_count(layout) * size > sink->device->l2_bytes;
+    /* With shorter lines, patches that lie far apart would each store a part of one sector. */
+    bool has_patches = tiling->extent_x * size >= SECTOR_BYTES && tiling->extent_x <= LONGEST_PATCHED;
     pxe_singles best = {0, NULL, 0};
     double least = cost_of_tiles(problem, layout, tiling, overheads.vector) +
                    TILES_START * sink->device->multiprocessors / (double)pxe_layout_count(layout);
     for (int64_t width = WARP; width >= NARROWEST_PATCH; width /= 2) {
-        if (width < WARP && (width > tiling->extent_x || tiling->extent_x > LONGEST_PATCHED)) continue;
+        if (width < WARP && (width > tiling->extent_x || !has_patches)) continue;
         double cost = cost_of_singles(problem, layout, tiling, width, overheads.element);
         if (outgrows_cache) cost *= width < WARP ? LARGE_PATCHES : LARGE_IN_ORDER;
         if (cost >= least) continue;

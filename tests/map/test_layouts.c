@@ -83,6 +83,19 @@ TEST_LOOP(small_transposes_take_patches, 3 * COUNT(widths))
     ck_assert_int_gt((check_problem(&p).launches[0].grid[0] - 1) * block, shape[0] * shape[1] * shape[2]);
 }
 
+/* A warp's patch would store a part of a sector in each of four lines that lie far apart. */
+TEST(transposes_into_lines_under_a_sector_take_no_patches)
+{
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
+    int64_t shape[] = {device.multiprocessors, 97, 31};
+    problem p = where_problem(0, 3, shape, "strided");
+    p.strategy = PTXELEM_STRATEGY_AUTO;
+    for (int k = 2; k < 4; k++) store_in_order(&p, k, (int[]){0, 2, 1});
+    int64_t block = p.row->strided->threads * 4L;
+    ck_assert_int_lt((check_problem(&p).launches[0].grid[0] - 1) * block, shape[0] * shape[1] * shape[2]);
+}
+
 TEST_LOOP(broadcasts_with_rows_around_a_vector, COUNT(widths))
 {
     int64_t lanes = lanes_of(_i);
