@@ -151,11 +151,14 @@ TEST_LOOP(lists_around_a_warp, 4)
     trial_free(&t);
 }
 
-/* The teams of one warp have lists of every length, and some that end badly. */
+/* The teams of one warp have lists of every length, and some that end badly. Fewer rows would have a warp each. */
 TEST_LOOP(teams_share_a_warp, 5)
 {
+    ptxelem_device device;
+    OK(ptxelem_device_facts(&device, 0));
     test_seed((uint64_t)_i);
-    problem p = problem_of(12 * TYPES + _i % TYPES, 75, (int64_t[]){3, 7, 13, 30, 61}[_i], 1);
+    int64_t rows = 75 + 16L * device.multiprocessors;
+    problem p = problem_of(12 * TYPES + _i % TYPES, rows, (int64_t[]){3, 7, 13, 30, 61}[_i], 1);
     p.reduction = PTXELEM_LOSS_NONE;
     trial t = trial_make(&p);
     for (int64_t i = 0; i < t.targets.count; i++) {
