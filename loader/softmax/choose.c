@@ -232,12 +232,16 @@ static int64_t widened_team(const facts *f, int64_t members, int64_t most)
     return members;
 }
 
+static bool allows_short(const facts *f)
+{
+    return f->problem->cell->short_rows.kernel && !f->forced_members && f->least_parts == 1 && are_rows_contiguous(f);
+}
+
 /* As a last resort it takes any number of rows, since strips are up to twice as slow on contiguous ones. */
 static bool choose_short(pxe_softmax_choice *choice, const facts *f, bool is_last_resort)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
-    if (!variant->kernel || f->forced_members || f->least_parts > 1 || !are_rows_contiguous(f)) return false;
-    if (f->length > (int64_t)THREADS * variant->slots) return false;
+    if (!allows_short(f) || f->length > (int64_t)THREADS * variant->slots) return false;
     int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
     if (f->rows * members > UINT32_MAX - THREADS) return false; /* the kernel numbers its threads in 32 bits */
     if (!is_last_resort && blocks_for(f->rows, members) > most_short_blocks(f, members) * f->busy_blocks) return false;
@@ -295,8 +299,7 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
 /* The rows kernel would stage such inputs an element at a time, in teams too narrow to share a sector. */
 static bool are_short_and_astray(const facts *f)
 {
-    return is_plain_map(f) && f->problem->cell->short_rows.kernel && !f->forced_members && f->least_parts == 1 &&
-           f->length < SHORTEST_ASTRAY << is_gradient(f) && are_rows_contiguous(f) &&
+    return is_plain_map(f) && allows_short(f) && f->length < SHORTEST_ASTRAY << is_gradient(f) &&
            !are_in_step(f, f->problem->tensor_count, f->problem->cell->rows.lanes);
 }
 
