@@ -10,6 +10,13 @@ enum {
     SHORT_BYTES = 32 * 1024, /* of all tensors for each SM, at most, where vectors do */
     SPARE_SLOTS = 2,         /* so few elements for each thread cost little however narrow its team is */
 
+    /* Rows that a warp holds */
+    SHORTEST_NARROW_WARP = 96, /* elements of 16 bits */
+
+    /* Rows with any step that stay in registers */
+    STRIDED_SHORT_WORK = 1536, /* threads for each SM, times the size of a team, whose accesses narrow as it grows */
+    FEW_THREADS = 2048,        /* up to which teams grow, or half of that in a gradient */
+
     /* Contiguous rows */
     THREAD_BYTES = 64,      /* a thread stages from this much to twice this much, if the row fits a block */
     PART_BYTES = 32 * 1024, /* a block stages this much of a longer row, or more if a cluster then holds it all */
@@ -111,6 +118,11 @@ static bool are_in_step(const facts *f, int count, int lanes)
     return true;
 }
 
+static bool is_astray(const facts *f)
+{
+    return !are_in_step(f, f->problem->tensor_count, f->problem->cell->rows.lanes);
+}
+
 static bool runs_across_rows(const facts *f, int k)
 {
     return pxe_finest_stride(f->kept, k) < pxe_finest_stride(f->reduced, k);
@@ -182,8 +194,7 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 
 static bool has_whole_vectors(const facts *f)
 {
-    int lanes = f->problem->cell->rows.lanes;
-    return is_aligned(f, 0, f->reduced, lanes) && are_in_step(f, f->problem->tensor_count, lanes);
+    return is_aligned(f, 0, f->reduced, f->problem->cell->rows.lanes) && !is_astray(f);
 }
 
 static bool is_gradient(const facts *f) { return f->problem->tensor_count > 2; }
@@ -234,22 +245,42 @@ static int64_t widened_team(const facts *f, int64_t members, int64_t most)
 
 static bool allows_short(const facts *f)
 {
-    return f->problem->cell->short_rows.kernel && !f->forced_members && f->least_parts == 1 && are_rows_contiguous(f);
+    for (int k = 0; k < f->problem->tensor_count; k++)
+        if (llabs(f->reduced->operands[k].strides[0]) > INT32_MAX / f->reduced->operands[k].size) return false;
+    return f->problem->cell->short_rows.kernel && !f->forced_members && f->least_parts == 1 && f->reduced->rank == 1;
 }
+
+static bool can_number_threads(const facts *f, int64_t members) { return f->rows * members <= UINT32_MAX - THREADS; }
 
 /* As a last resort it takes any number of rows, since strips are up to twice as slow on contiguous ones. */
 static bool choose_short(pxe_softmax_choice *choice, const facts *f, bool is_last_resort)
 {
     const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
-    if (!allows_short(f) || f->length > (int64_t)THREADS * variant->slots) return false;
+    if (!allows_short(f) || !are_rows_contiguous(f) || f->length > (int64_t)THREADS * variant->slots) return false;
     int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
-    if (f->rows * members > UINT32_MAX - THREADS) return false; /* the kernel numbers its threads in 32 bits */
+    if (!can_number_threads(f, members)) return false;
     if (!is_last_resort && blocks_for(f->rows, members) > most_short_blocks(f, members) * f->busy_blocks) return false;
     int64_t most = largest_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
     members = widened_team(f, grown_team(f, f->rows, members, most), most);
     bool is_narrow = members < most && members * f->reduced->operands[0].size < SECTOR_BYTES;
     if (is_narrow && has_whole_vectors(f)) return false;
     *choice = (pxe_softmax_choice){variant, members, .parts = 1};
+    return true;
+}
+
+/* A warp needs no barrier and no shared memory. With 16 bits, that is worth single elements only if the rows kernel
+ * would have them too. */
+static bool choose_warp(pxe_softmax_choice *choice, const facts *f)
+{
+    const pxe_softmax_cell *cell = f->problem->cell;
+    const pxe_softmax_variant *variant = f->length <= (int64_t)WARP * cell->warp8.slots ? &cell->warp8 : &cell->warp16;
+    if (f->length > (int64_t)WARP * variant->slots || !allows_short(f) || !are_rows_contiguous(f)) return false;
+    if (blocks_for(f->rows, WARP) < f->busy_blocks || !can_number_threads(f, WARP)) return false;
+    bool is_narrow = f->reduced->operands[0].size < 4;
+    if (is_narrow ? f->length < SHORTEST_NARROW_WARP || !is_astray(f)
+                  : f->length <= (int64_t)WARP * cell->short_rows.slots)
+        return false;
+    *choice = (pxe_softmax_choice){variant, WARP, .parts = 1};
     return true;
 }
 
@@ -290,7 +321,7 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
         team_of(pxe_max(row_bytes / (2 * THREAD_BYTES * STREAM_BATCHES), pxe_min(choice->members, WARP / 2)));
     while (members < choice->members && blocks_for(f->rows, members) < blocks) members *= 2;
     if (f->problem->maps || f->least_parts > 1 || blocks_for(f->rows, members) < blocks) return false;
-    if (!are_in_step(f, f->problem->tensor_count, choice->variant->lanes)) return false;
+    if (is_astray(f)) return false;
     choice->members = members;
     choice->batch = pxe_min(batch, pxe_softmax_rounds(choice, f->length / choice->variant->lanes));
     return true;
@@ -299,8 +330,8 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
 /* The rows kernel would stage such inputs an element at a time, in teams too narrow to share a sector. */
 static bool are_short_and_astray(const facts *f)
 {
-    return is_plain_map(f) && allows_short(f) && f->length < SHORTEST_ASTRAY << is_gradient(f) &&
-           !are_in_step(f, f->problem->tensor_count, f->problem->cell->rows.lanes);
+    return is_plain_map(f) && allows_short(f) && are_rows_contiguous(f) &&
+           f->length < SHORTEST_ASTRAY << is_gradient(f) && is_astray(f);
 }
 
 static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
@@ -366,11 +397,43 @@ static bool outgrows_cache(const facts *f)
     return f->length >= UNCACHED_LENGTH && f->rows * f->length >= UNCACHED_COUNT;
 }
 
+static bool has_column_vectors(const facts *f)
+{
+    const pxe_softmax_variant *columns = &f->problem->cell->columns;
+    for (int k = 0; columns->kernel && k < f->problem->tensor_count; k++)
+        if (!is_aligned(f, k, f->kept, columns->lanes)) return false;
+    return columns->kernel;
+}
+
+/* For any number of rows. The dearer an element's arithmetic, the less do narrow accesses cost beside it. */
+static int64_t largest_strided_team(const facts *f)
+{
+    int64_t size = f->reduced->operands[0].size;
+    if (size < 4 && has_column_vectors(f)) return 0;
+    if (!is_plain_map(f)) return 1;
+    return size > 4 ? 4 : is_gradient(f) || has_column_vectors(f) ? 1 : 2;
+}
+
+/* Rows with any step, whose few elements would not pay for finding a strip. */
+static bool choose_short_strided(pxe_softmax_choice *choice, const facts *f)
+{
+    const pxe_softmax_variant *variant = &f->problem->cell->short_rows;
+    if (!allows_short(f)) return false;
+    int64_t members = team_of(pxe_ceil_div(f->length, variant->slots));
+    bool is_small = members < WARP && f->rows * members * members <= STRIDED_SHORT_WORK * f->busy_blocks;
+    if ((!is_small && members > largest_strided_team(f)) || !can_number_threads(f, members)) return false;
+    if (f->problem->adds_rows && f->rows <= THREADS && blocks_for(f->rows, members) > 1) return false;
+    int64_t most = largest_team(f, f->rows, members, pxe_min(team_of(f->length), WARP));
+    if (!runs_across_rows(f, 0)) members = widened_team(f, grown_team(f, f->rows, members, most), most);
+    while (members < most && f->rows * members <= FEW_THREADS >> is_gradient(f)) members *= 2;
+    *choice = (pxe_softmax_choice){variant, members, .parts = 1};
+    return true;
+}
+
 static pxe_softmax_choice choose_strips(const facts *f)
 {
     const pxe_softmax_cell *cell = f->problem->cell;
-    bool has_vectors = cell->columns.kernel, is_across = runs_across_rows(f, 0) && f->forced_members != WARP;
-    for (int k = 0; k < f->problem->tensor_count; k++) has_vectors &= is_aligned(f, k, f->kept, cell->columns.lanes);
+    bool has_vectors = has_column_vectors(f), is_across = runs_across_rows(f, 0) && f->forced_members != WARP;
     const pxe_softmax_variant *variant = has_vectors ? &cell->columns : &cell->strided;
     pxe_softmax_choice choice = {variant, f->forced_members, is_across, .parts = 1};
     if (f->forced_members) return choice;
@@ -417,8 +480,8 @@ pxe_softmax_choice pxe_softmax_choose(pxe_sink *sink, const pxe_softmax_problem 
         .busy_blocks = (int64_t)BUSY_BLOCKS * sink->device->multiprocessors,
     };
     pxe_softmax_choice choice = {&problem->cell->strided, 1, .parts = 1};
-    if (f.length > 0 && !choose_short(&choice, &f, false) && !choose_tiles(&choice, &f) && !choose_rows(&choice, &f) &&
-        !choose_short(&choice, &f, true))
+    if (f.length > 0 && !choose_warp(&choice, &f) && !choose_short(&choice, &f, false) && !choose_tiles(&choice, &f) &&
+        !choose_rows(&choice, &f) && !choose_short(&choice, &f, true) && !choose_short_strided(&choice, &f))
         choice = choose_strips(&f);
     sink->strategy = strategy_of(&choice, pieces);
     return choice;

@@ -62,13 +62,21 @@ static ptxelem_status emit_teams(emitter *e, const pxe_softmax_choice *choice, i
                              });
 }
 
-static ptxelem_status emit_rows(emitter *e, const pxe_layout *piece)
+/* For a piece of one axis. */
+static void place_rows(emitter *e, const pxe_layout *piece)
 {
-    int64_t length = piece->extents[0];
-    e->arguments->length = (uint32_t)length;
+    e->arguments->length = (uint32_t)piece->extents[0];
     for (int k = 0; k < e->problem->tensor_count; k++) {
         e->arguments->row_places[k].address = e->kept->operands[k].address + piece->operands[k].address;
         e->arguments->steps[k] = piece->operands[k].strides[0] * piece->operands[k].size;
+    }
+}
+
+static ptxelem_status emit_rows(emitter *e, const pxe_layout *piece)
+{
+    int64_t length = piece->extents[0];
+    place_rows(e, piece);
+    for (int k = 0; k < e->problem->tensor_count; k++) {
         int64_t lowest = 0, highest = 0, size = piece->operands[k].size;
         pxe_layout_reach(e->kept, k, &lowest, &highest);
         uint64_t start = e->arguments->row_places[k].address;
@@ -158,18 +166,11 @@ static ptxelem_status emit_two_passes(emitter *e)
     return emit_last_pass(e, merged);
 }
 
-static void place_whole_rows(emitter *e)
-{
-    const pxe_layout *row = &e->problem->reduced;
-    e->arguments->length = (uint32_t)row->extents[0];
-    for (int k = 0; k < e->problem->tensor_count; k++) e->arguments->row_places[k].address += row->operands[k].address;
-}
-
 static ptxelem_status emit_tiles(emitter *e)
 {
     const pxe_layout *row = &e->problem->reduced;
     int64_t tile_bytes = e->choice.tile_rows * row->extents[0] * pxe_softmax_element_bytes(e->problem);
-    place_whole_rows(e);
+    place_rows(e, row);
     e->arguments->tile_rows = (uint32_t)e->choice.tile_rows;
     return pxe_emit(e->sink, &(pxe_launch){
                                  .kernel = e->choice.variant->kernel,
@@ -182,18 +183,20 @@ static ptxelem_status emit_tiles(emitter *e)
 
 static ptxelem_status emit_short(emitter *e)
 {
-    place_whole_rows(e);
+    place_rows(e, &e->problem->reduced);
     return emit_teams(e, &e->choice, e->arguments->length, 0);
 }
 
 static ptxelem_status emit_chosen(emitter *e)
 {
     describe_rows(e);
-    if (e->choice.variant == &e->problem->cell->tiles) return emit_tiles(e);
-    if (e->choice.variant == &e->problem->cell->short_rows) return emit_short(e);
+    const pxe_softmax_cell *cell = e->problem->cell;
+    const pxe_softmax_variant *variant = e->choice.variant;
+    if (variant == &cell->tiles) return emit_tiles(e);
+    if (variant == &cell->short_rows || variant == &cell->warp8 || variant == &cell->warp16) return emit_short(e);
 
     /* At another alignment, a planned call may need the kernel that takes any. */
-    if (e->sink->options->plan_only) PXE_TRY(pxe_preload(e->sink, e->problem->cell->strided.kernel));
+    if (e->sink->options->plan_only) PXE_TRY(pxe_preload(e->sink, cell->strided.kernel));
     if (e->problem->reduced.extents[0] == 0) return emit_merge(e, &e->choice, no_states, no_states);
     bool in_one_pass = e->choice.clustered || e->pieces * e->choice.parts == 1;
     return in_one_pass ? emit_pass(e, no_states, no_states) : emit_two_passes(e);

@@ -20,7 +20,9 @@ typedef struct {
     bool has_dear_finish;           /* each thread of a team spends long on the finished state */
     pxe_softmax_variant rows;       /* rows that are contiguous in the output */
     pxe_softmax_variant tiles;      /* short rows that lie end to end */
-    pxe_softmax_variant short_rows; /* a small problem, with contiguous rows that fit a block's registers */
+    pxe_softmax_variant short_rows; /* rows of one axis that fit a block's registers */
+    pxe_softmax_variant warp8;      /* contiguous rows that fit a warp's, with 8 slots */
+    pxe_softmax_variant warp16;     /* and with 16 */
     pxe_softmax_variant columns;    /* rows that lie side by side, in aligned vectors */
     pxe_softmax_variant strided;    /* anything */
 } pxe_softmax_cell;

@@ -51,8 +51,11 @@ TEST_LOOP(cross_entropy_of_short_rows_and_of_images, 2 * TYPES)
         ptxelem_plan plan = turn ? check_with_options(tiles) : check_problem(&tiles);
         ck_assert(plan_has(&plan, "tiles") && (turn || plan_has(&plan, "count")));
 
-        problem image = problem_of(TYPES + _i / 2, 3, (int64_t[]){19, 5, 150}[turn], turn == 1 ? 200 : 18);
+        problem image = problem_of(TYPES + _i / 2, 3, (int64_t[]){67, 5, 150}[turn], turn == 1 ? 200 : 18);
         image.options.portable = _i % 2;
+        plan = check_with_options(image);
+        ck_assert(plan_has(&plan, turn == 1 ? "short" : "columns"));
+        image.options.strategy = PTXELEM_STRATEGY_THREAD;
         plan = check_with_options(image);
         ck_assert(plan_has(&plan, "columns"));
     }

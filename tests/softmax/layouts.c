@@ -18,8 +18,8 @@ TEST_LOOP(every_kernel, 2 * CELLS)
     } shapes[] = {
         {"rows", 3, 203, 1, PTXELEM_STRATEGY_WARP},
         {"tiles", 270, 5, 1, PTXELEM_STRATEGY_THREAD},
-        {"columns", 37, 12, 0, PTXELEM_STRATEGY_AUTO},
-        {"strided", 37, 7, 0, PTXELEM_STRATEGY_AUTO},
+        {"columns", 67, 12, 0, PTXELEM_STRATEGY_AUTO},
+        {"strided", 67, 7, 0, PTXELEM_STRATEGY_AUTO},
     };
     for (int s = 0; s < COUNT(shapes); s++) {
         softmax_case c = case_of_cell(_i / 2);
@@ -204,9 +204,50 @@ TEST_LOOP(column_lengths, COUNT(some_cells))
         for (int64_t columns = 19; columns <= 20; columns++) {
             softmax_case c = case_of_cell(some_cells[_i]);
             set_matrix(&c, lengths[n], columns, 0);
+            const char *strips = columns % 4 ? "strided" : "columns";
             ptxelem_plan plan = check_case(&c);
-            expect_variant(&plan, columns % 4 ? "strided" : "columns");
+            expect_variant(&plan, c.x_type == c.y_type && lengths[n] <= 64 ? "short" : strips);
+            c.options.strategy = PTXELEM_STRATEGY_THREAD;
+            plan = check_case(&c);
+            expect_variant(&plan, strips);
         }
+}
+
+/* However many there are, unless they have vectors of 16-bit elements. */
+TEST_LOOP(many_columns_of_two_stay_in_registers, 4)
+{
+    softmax_case c = case_of_cell(some_cells[_i]);
+    set_matrix(&c, 2, many_rows(1600) + 1, 0);
+    ptxelem_plan plan = check_case(&c);
+    expect_variant(&plan, ptxelem_dtype_size(c.x_type) == 2 ? "columns" : "short");
+    c.offsets[1] = 13;
+    plan = check_case(&c);
+    expect_variant(&plan, "short");
+}
+
+TEST(registers_take_no_step_past_32_bits)
+{
+    for (int64_t step = (1 << 29) - 1; step <= 1 << 29; step++) {
+        ptxelem_tensor x = ptxelem_strided(NULL, PTXELEM_F32, 2, (int64_t[]){2, 5}, (int64_t[]){step, 1});
+        ptxelem_plan plan;
+        OK(ptxelem_softmax(&x, &x, &(ptxelem_axes){1, {0}}, NULL, &(ptxelem_options){.plan_only = &plan}));
+        expect_variant(&plan, step < 1 << 29 ? "short" : "strided");
+    }
+}
+
+/* Every cell that has such a kernel, with its last slot part empty and full. */
+TEST_LOOP(a_warp_for_each_row, 2 * CELLS)
+{
+    static const int64_t lengths[] = {131, 256, 257, 512};
+    softmax_case c = case_of_cell(_i / 2);
+    size_t bytes = ptxelem_dtype_size(c.x_type) * (c.op < SOFTMAX_BACKWARD ? 1 : 2);
+    c.options.portable = _i % 2;
+    c.offsets[1] = 1;
+    for (int n = 0; n < COUNT(lengths); n++) {
+        set_matrix(&c, many_rows(8), lengths[n], 1);
+        ptxelem_plan plan = check_case(&c);
+        if (c.x_type == c.y_type && bytes <= (n < 2 ? 8 : 4)) expect_variant(&plan, n < 2 ? "warp8" : "warp16");
+    }
 }
 
 TEST_LOOP(every_misalignment, COUNT(some_cells))

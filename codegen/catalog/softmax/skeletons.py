@@ -92,14 +92,28 @@ class Skeletons:
             name=f"{cell.name}_short",
             formula=cell.op.formula,
             template=f"{self.folder}/short.ptx.j2",
-            signature=self.signature(cell, ("team", "rows", "length"), rows="row_places"),
+            signature=self.signature(cell, ("team", "rows", "length"), rows="row_places", step="steps"),
             threads=THREADS,
             launch="a team takes a row",
-            requires=f"rows are contiguous; a member has at most {SHORT_SLOTS} elements",
-            context={"cell": cell, "slots": SHORT_SLOTS, "area_bytes": AREA_BYTES},
+            requires=f"steps are under 2 GB; a member has at most {SHORT_SLOTS} elements",
+            context={"cell": cell, "slots": SHORT_SLOTS, "area_bytes": AREA_BYTES, "is_warp": False},
             macros=self.macros(cell.op),
         )
         return Variant(kernel, cell, SHORT_SLOTS)
+
+    def warp(self, cell: Cell, slots: int) -> Variant:
+        kernel = Kernel(
+            name=f"{cell.name}_warp{slots}",
+            formula=cell.op.formula,
+            template=f"{self.folder}/short.ptx.j2",
+            signature=self.signature(cell, ("rows", "length"), rows="row_places"),
+            threads=THREADS,
+            launch="a warp takes a row",
+            requires=f"rows are contiguous, with at most {32 * slots} elements",
+            context={"cell": cell, "slots": slots, "area_bytes": AREA_BYTES, "is_warp": True},
+            macros=self.macros(cell.op),
+        )
+        return Variant(kernel, cell, slots)
 
     def tiles(self, cell: Cell) -> Variant:
         kernel = Kernel(

@@ -13,6 +13,8 @@ from .op import Cell, Op
 from .skeletons import LADDER_BYTES, THREADS, TILE_SLACK, Skeletons, Variant, usual_slots
 
 MAX_COLUMNS = 4  # each has a state of its own, so more would take too many registers
+WARP_SLOTS = (8, 16)
+MAX_WARP_BYTES = 64  # that a lane holds. With more, too few warps are resident.
 
 
 def _macros(op: Op) -> Mapping[str, tuple[str, str]]:
@@ -24,11 +26,17 @@ _WALK = arguments(ARGUMENTS)
 _SKELETONS = Skeletons("softmax", _WALK, lambda _: {"scale": _WALK["scale"]}, _macros)
 
 
+def _in_registers(cell: Cell) -> dict[str, Variant]:
+    if cell.input_type is not cell.output_type:
+        return {}
+    warps = {f"warp{n}": _SKELETONS.warp(cell, n) for n in WARP_SLOTS if n * cell.input_bytes <= MAX_WARP_BYTES}
+    return {"short_rows": _SKELETONS.short(cell)} | warps
+
+
 def _variants(op: Op, input_type: DType, output_type: DType) -> dict[str, Variant]:
     lanes = VECTOR_BYTES // max(input_type.size, output_type.size)
     along, across, single = (Cell(op, input_type, output_type, n) for n in (lanes, min(lanes, MAX_COLUMNS), 1))
-    short = {"short_rows": _SKELETONS.short(single)} if input_type is output_type else {}
-    return short | {
+    return _in_registers(single) | {
         "rows": _SKELETONS.rows(along),
         "tiles": _SKELETONS.tiles(single),
         "columns": _SKELETONS.columns(across, usual_slots(across)),
