@@ -72,6 +72,15 @@ static ptxelem_status emit_singles(pxe_sink *sink, const pxe_map_problem *proble
     return pxe_emit(sink, &launch);
 }
 
+/* The two operands' vectors start at the same elements. */
+static bool are_in_step(const pxe_layout *piece, int k, int leader, int lanes)
+{
+    const pxe_strides *own = &piece->operands[k], *first = &piece->operands[leader];
+    int64_t apart = (int64_t)(own->address / (uintptr_t)own->size - first->address / (uintptr_t)first->size);
+    for (int axis = 1; axis < piece->rank; axis++) apart |= own->strides[axis] - first->strides[axis];
+    return (apart & (lanes - 1)) == 0;
+}
+
 /* The single elements for each thread that operand k calls for, or 0 if vectors serve it. */
 static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem, const pxe_layout *piece,
                            const pxe_map_walk *walk, int k)
@@ -86,6 +95,7 @@ static int64_t singles_for(const pxe_sink *sink, const pxe_map_problem *problem,
     int64_t shortest = is_forced ? 2 * lanes : SHORTEST_LINE;
     if (k == problem->leader && is_ragged && row < count && row < shortest) return PXE_MAP_FEW;
     if (is_forced) return 0;
+    if (problem->operands[k].written && !are_in_step(piece, k, problem->leader, lanes)) return PXE_MAP_FEW;
 
     /* Where a vector has only a few lanes, as many single elements take no more threads. */
     bool is_close = step_bytes <= CLOSE_BYTES && (llabs(walk->step) <= 1 || lanes > 2 * PXE_MAP_FEW);

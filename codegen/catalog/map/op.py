@@ -93,6 +93,7 @@ class Cell:
     compute: DType
     operands: tuple[Operand, ...]
     gate: str  # as in Op
+    selects: bool = False  # as in Op
 
     Mode = Mode  # for the templates
     AHEAD_BYTES = AHEAD_BYTES
@@ -129,6 +130,13 @@ class Cell:
         """The same with one element for each thread. Its registers are the first of this cell's."""
         return replace(self, operands=tuple(replace(operand, lanes=1) for operand in self.operands))
 
+    @property
+    def selects_words(self) -> bool:
+        return self.selects and self.lanes > 4
+
+    def words_at(self, index: int, mask: Operand, chosen: str) -> list[str]:
+        return [chosen if operand is mask else operand.words[index] for operand in self.operands]
+
     def values_at(self, lane: int) -> list[Value]:
         return [operand.values[0 if operand.is_scalar else lane] for operand in self.operands]
 
@@ -164,6 +172,7 @@ class Op:
     rounds_immediates: bool = False  # to the element type, as a comparison needs. Otherwise they stay in f32.
     updates: bool = False  # the first input is the output, and the public function takes it once
     gate: str = ""  # a scalar that, if it is 0, ends an update before any tensor is read
+    selects: bool = False  # it only picks bits by a mask. For 8 and 16 bits, its macro gets words, with t of "words".
     vectors: bool = False  # it has kernels for rank 1 only, and a public function that is written by hand
 
     @cached_property
@@ -207,4 +216,4 @@ class Op:
             if dtype
         )
         name = "_".join([self.name, "_to_".join(dtype.name for dtype in reversed(types))])
-        return Cell(name, types[0].compute, operands, self.gate)
+        return Cell(name, types[0].compute, operands, self.gate, self.selects)

@@ -12,7 +12,7 @@ TERNARY = [
     Op("fma", "y = a*b + c, rounded once", "ternary", "a b c"),
     Op("addcmul", "y = a + scale*b*c", "ternary", "a b c", "scale=1"),
     Op("addcdiv", "y = a + scale*(b/c)", "ternary", "a b c", "scale=1"),
-    Op("where", "y = cond ? a : b", "ternary", "cond:mask a b", types=ALL, kernel_types=by_width),
+    Op("where", "y = cond ? a : b", "ternary", "cond:mask a b", types=ALL, kernel_types=by_width, selects=True),
 ]
 
 TERNARY_GRADIENTS = [
@@ -48,6 +48,7 @@ TERNARY_GRADIENTS = [
         "dy cond:mask",
         outputs="da? db?",
         kernel_types=by_width,
+        selects=True,
     ),
 ]
 
