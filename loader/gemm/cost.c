@@ -5,7 +5,7 @@
 /* The samples of `make gemm-costs` are too short to reach the power limit, at which reads slow the clock. */
 static const double REREAD = 0.006;  /* for each byte that a multiprocessor reads after another has */
 static const double REREAD_A = 0.14; /* of the whole time, for a kernel that reads a twice from shared memory */
-static const double BARE_GELU = 2;   /* of the time of an activation that no other warpgroup's products cover */
+static const double BARE_GELU = 4;   /* of the time of an activation that no other warpgroup's products cover */
 static const double WARMING = 2.5e5; /* a product of this length pays half of those */
 
 /* The longer of two things that run at once, and a little of the shorter. */

@@ -1,5 +1,7 @@
 #include "gemm/pace.h"
 
+static const double DRAM_LATENCY = 950; /* clocks */
+
 /* What the average step gains from those that are copied an element at a time. */
 static double diagonal_copies(const pxe_gemm_rates *rates, const pxe_gemm_shape *shape, const pxe_gemm_variant *v,
                               double share)
@@ -77,6 +79,13 @@ static double crowding_of(const pxe_gemm_model *model, const pxe_gemm_shape *sha
     return 1 + fill * fill * busy;
 }
 
+/* A direct kernel loads nothing ahead but its first step, so each later one that starts a cache line waits for DRAM. */
+static double least_cold_step(const pxe_gemm_shape *shape, const pxe_gemm_variant *v)
+{
+    if (v->splits || v->tile_k * pxe_dtypes[v->a_type].size < LINE_BYTES) return 0;
+    return DRAM_LATENCY * fmax(1 - v->tile_k / (double)shape->k, 0);
+}
+
 pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape *shape, const pxe_gemm_choice *c,
                                bool is_split)
 {
@@ -107,11 +116,12 @@ pxe_gemm_pace pxe_gemm_pace_of(const pxe_gemm_model *model, const pxe_gemm_shape
     double epilogue = is_split ? 0 : epilogue_of(model, shape, c) * (1 + m * n / v->tile_m / v->tile_n) / 2;
     epilogue *= c->k_bits ? model->rates->half_epilogue : 1;
     bool is_cold = bytes_read(shape, v) + bytes_written(shape) >= L2_BYTES && !c->fetches_early;
-    return (pxe_gemm_pace){slowdown * cost->step * (1 - model->rates->trim * left_out),
-                           slowdown * crowding * cost->lone_step * (1 - model->rates->lone_trim * left_out) *
-                               (c->is_alone ? cost->deep
-                                : is_cold   ? cost->cold
-                                            : 1),
+    double lone_step = slowdown * crowding * cost->lone_step * (1 - model->rates->lone_trim * left_out);
+    if (c->is_alone)
+        lone_step *= cost->deep;
+    else if (is_cold)
+        lone_step = fmax(lone_step * cost->cold, least_cold_step(shape, v));
+    return (pxe_gemm_pace){slowdown * cost->step * (1 - model->rates->trim * left_out), lone_step,
                            cost->item + epilogue / v->resident,
                            cost->lone_item + c->is_alone * (fill > 0.5) * cost->deep_start + epilogue};
 }

@@ -100,6 +100,7 @@ CREWS = (
     _on_tensor_cores(F64, (1, 1, 4), 4, 96),
     Crew(C64, 1, 4, (1, 1, 4)),
     Crew(C64, 1, 8, (1, 1, 8), registers=96),
+    Crew(C64, 1, 32, (1, 1, 8), registers=96),
     Crew(C64, 32, 1, (1, 1, 8), 4, registers=96),
     Crew(C64, 1, 1, (1, 4, 4), registers=96),
     Crew(C64, 32, 1, (2, 4, 1), registers=128),
