@@ -186,9 +186,16 @@ static ptxelem_status live_pass(pass *p, const pxe_job *job, uintptr_t scratch)
 
 static bool may_allocate(const ptxelem_options *options) { return !options->workspace && !options->no_allocate; }
 
-static size_t scratch_budget(const ptxelem_options *options)
+/* With the preferred workspace, a call makes the same launches as with the pool. */
+static ptxelem_status budgeted_pass(pass *p, const pxe_job *job, ptxelem_plan *plan)
 {
-    return may_allocate(options) ? SIZE_MAX : options->workspace_bytes;
+    size_t budget = may_allocate(job->options) ? SIZE_MAX : job->options->workspace_bytes;
+    if (job->needs_slack && budget > 0 && budget < SIZE_MAX) {
+        PXE_TRY(dry_pass(p, job, SIZE_MAX, NULL));
+        if (p->scratch_needed <= budget && !plan) return PTXELEM_OK;
+        if (p->scratch_needed <= budget) budget = SIZE_MAX;
+    }
+    return dry_pass(p, job, budget, plan);
 }
 
 static ptxelem_status make_plan(pass *p, const pxe_job *job, ptxelem_plan *plan)
@@ -197,7 +204,7 @@ static ptxelem_status make_plan(pass *p, const pxe_job *job, ptxelem_plan *plan)
     plan->preferred_workspace = p->scratch_needed;
     PXE_TRY(dry_pass(p, job, 0, NULL));
     plan->minimum_workspace = p->scratch_needed;
-    PXE_TRY(dry_pass(p, job, scratch_budget(job->options), plan));
+    PXE_TRY(budgeted_pass(p, job, plan));
     plan->launch_count = p->launch_count;
     plan->strategy = p->sink.strategy;
     plan->math = p->sink.math;
@@ -231,7 +238,7 @@ static ptxelem_status execute(pass *p, const pxe_scope *scope, const pxe_job *jo
         p->scratch_needed = 0;
         return live_pass(p, job, 0);
     }
-    PXE_TRY(dry_pass(p, job, scratch_budget(options), NULL));
+    PXE_TRY(budgeted_pass(p, job, NULL));
     if (p->scratch_needed == 0)
         return p->launch_count == 1 && p->first_function
                    ? start_kernel(p, &p->first, p->first_function, p->first_parameters)

@@ -75,6 +75,7 @@ typedef struct {
     const void *problem;
     ptxelem_dtype accumulator;
     bool order_dependent; /* the result's bits depend on the order in which blocks run */
+    bool needs_slack;     /* to make the choices that take the preferred workspace, it must be offered more */
     bool is_one_launch;   /* and takes no scratch, which spares the dry pass */
 } pxe_job;
 

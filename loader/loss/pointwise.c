@@ -139,5 +139,6 @@ ptxelem_status pxe_loss_pointwise(const pxe_loss_kind *kind, const ptxelem_tenso
                                             : NULL,
         .problem = &problem,
         .accumulator = problem.map.row->accumulator,
+        .needs_slack = problem.folded,
     });
 }

@@ -78,6 +78,9 @@ ptxelem_status pxe_map_emit_step(pxe_sink *sink, const pxe_map_op *op, const ptx
 /* The launches of a copy that is not empty. */
 ptxelem_status pxe_map_emit_copy(pxe_sink *sink, const ptxelem_tensor *to, const ptxelem_tensor *from);
 
+/* The launches that set a tensor, which is not empty, to zero. */
+ptxelem_status pxe_map_emit_zeros(pxe_sink *sink, const ptxelem_tensor *y);
+
 /* Takes scratch for a copy of `x` that is dense, with its axes in the order and the directions of the model's.
  * It is false, and takes none, if the budget has no room. */
 bool pxe_map_take_copy(pxe_sink *sink, ptxelem_tensor *copy, const ptxelem_tensor *x, const ptxelem_tensor *model);

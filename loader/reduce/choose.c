@@ -15,6 +15,10 @@ enum {
     LONGEST_STAGED_RUN = 512,  /* the same for a run of 16- or 32-bit elements, in a large problem */
     LONGEST_STAGED_BYTES = 64, /* and for a run of 8-bit ones */
     FEWEST_STAGED = 512,       /* results */
+    FEW_RESULTS = 768,         /* for each multiprocessor, which are done sooner than they could be staged */
+    FEW_SHORT_RESULTS = 1700,  /* the same, if each has up to SHORTEST_OF_RUNS elements */
+    FEW_BYTES = 48 << 10,      /* of x for each multiprocessor, under which that holds */
+    FEWEST_UNSHARED = 512,     /* results for each multiprocessor, for a thread to take several batches of one */
     TINY_WAVES = 2,            /* of threads, within which gathering beats skewed vectors */
     TINY_BYTES = 1 << 10,      /* of x for each multiprocessor, under which runs with edges may be gathered */
     MODEST_BYTES = 64 << 10,   /* and under which narrow tiles are better than a second kernel */
@@ -45,6 +49,12 @@ enum {
     SECOND_KERNEL_NS = 1000, /* besides its rounds */
     MERGE_ROUND_NS = 400,
 };
+
+static pxe_deal start_deal(const pxe_task *task)
+{
+    int64_t items = pxe_layout_count(&task->kept), steps = pxe_layout_count(&task->reduced);
+    return (pxe_deal){.items = items, .steps = steps, .parts = 1, .splits = 1, .chunk = steps, .width = 1};
+}
 
 /* ---- Which kernel ---- */
 
@@ -79,6 +89,13 @@ static int64_t longest_staged(const pxe_sink *sink, const pxe_task *task)
     if (reduced_stride(task, 0) != 1 || size > 4) return LONGEST_STAGED;
     if (size == 1) return LONGEST_STAGED_BYTES;
     return is_under(sink, task, LARGE_BYTES) ? LONGEST_STAGED : LONGEST_STAGED_RUN;
+}
+
+static bool has_few_results(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
+{
+    int64_t most = deal->steps <= SHORTEST_OF_RUNS ? FEW_SHORT_RESULTS : FEW_RESULTS;
+    return sink->options->strategy == PTXELEM_STRATEGY_AUTO && deal->items <= most * sink->device->multiprocessors &&
+           is_under(sink, task, FEW_BYTES);
 }
 
 /* A tile is a whole number of indices of the last kept axis, and its elements end before the next tile starts.
@@ -125,7 +142,8 @@ static bool try_rows(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
     int64_t alignment = VECTOR_BYTES;
     while (!pxe_task_is_aligned(task, 0, 1, alignment)) alignment /= 2;
     bool has_edges = alignment < VECTOR_BYTES || length % lanes;
-    if (has_edges && is_under(sink, task, TINY_BYTES) && is_tiny(sink, task, 1, 1, 1)) return false;
+    int64_t rounds = size < 4 && task->reduced.rank == 1 ? 2 : 1; /* an edge is loaded a lane at a time */
+    if (has_edges && is_under(sink, task, TINY_BYTES) && is_tiny(sink, task, 1, 1, rounds)) return false;
     deal->variant = &task->cell->rows;
     deal->run_steps = pxe_ceil_div(length + lanes - alignment / size, lanes);
     deal->steps = deal->steps / length * deal->run_steps;
@@ -152,7 +170,7 @@ static bool try_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_task *ta
     return true;
 }
 
-static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
+static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task, bool is_final)
 {
     /* Whole vectors need no staging, and their pitch would put a warp's reads on a few banks. */
     int64_t size = element_size(task), run_bytes = reduced_stride(task, 0) == 1 ? task->reduced.extents[0] * size : 0;
@@ -160,14 +178,31 @@ static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task 
     bool has_vectors = (run_bytes >= SHORTEST_RUN_BYTES && run_bytes % VECTOR_BYTES == 0) ||
                        (line_bytes >= NARROW_BYTES && deal->steps > 1);
     bool is_led = task->kept.rank > 1 && kept_stride(task, 0) > kept_stride(task, 1);
-    bool may_stage = sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors &&
-                     !(is_led && is_under(sink, task, SMALL_BYTES));
+    bool may_stage = is_final && sink->options->strategy <= PTXELEM_STRATEGY_THREAD && !has_vectors &&
+                     !has_few_results(sink, task, deal) && !(is_led && is_under(sink, task, SMALL_BYTES));
     if ((may_stage && try_staged(deal, sink, task)) || try_rows(deal, sink, task) || try_columns(deal, sink, task))
         return;
 
     deal->variant = &task->cell->gather;
     deal->parts_first = reduced_stride(task, 0) != 0 &&
                         (kept_stride(task, 0) == 0 || llabs(reduced_stride(task, 0)) < kept_stride(task, 0));
+}
+
+/* In place of a kernel that has no vectors either. Results of several batches must be too many for threads to share. */
+static bool try_few(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
+{
+    const pxe_reduce_variant *few = &task->cell->few;
+    int64_t steps = deal->steps, most = (int64_t)few->held * few->depth;
+    if (task->reduced.rank > 1 || steps > most) return false;
+    bool is_gathered = deal->variant == &task->cell->gather, is_one_batch = steps <= few->depth;
+    if (!is_gathered && !(deal->variant == &task->cell->staged && is_one_batch)) return false;
+    if (!is_one_batch && deal->items < (int64_t)FEWEST_UNSHARED * sink->device->multiprocessors) return false;
+    *deal = start_deal(task);
+    deal->variant = few;
+    deal->chunk = pxe_power_of_two_from(pxe_max(steps, few->depth));
+    int64_t waves = pxe_ceil_div(deal->items, resident_blocks(sink, deal) * THREADS);
+    deal->tile = THREADS * pxe_min(waves, most / deal->chunk);
+    return true;
 }
 
 /* ---- The shape of a block ---- */
@@ -329,17 +364,13 @@ static void thin_out(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
         deal->splits = pxe_ceil_div(deal->splits, 2);
 }
 
-static pxe_deal start_deal(const pxe_task *task)
-{
-    int64_t items = pxe_layout_count(&task->kept), steps = pxe_layout_count(&task->reduced);
-    return (pxe_deal){.items = items, .steps = steps, .parts = 1, .splits = 1, .chunk = steps, .width = 1};
-}
-
 pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials partials)
 {
     int32_t strategy = sink->options->strategy;
     pxe_deal deal = start_deal(task);
-    choose_variant(&deal, sink, task);
+    bool is_final = !partials.unsplit; /* `staged` and `few` cannot leave partial states */
+    choose_variant(&deal, sink, task, is_final);
+    if (strategy == PTXELEM_STRATEGY_AUTO && is_final && try_few(&deal, sink, task)) return deal;
     if (deal.variant == &task->cell->staged) return deal;
 
     if (strategy != PTXELEM_STRATEGY_AUTO) {

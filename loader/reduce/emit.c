@@ -66,19 +66,22 @@ static void skip(pxe_task *task, int axis, int64_t index)
             (uintptr_t)(index * task->reduced.operands[k].strides[axis] * task->reduced.operands[k].size);
 }
 
-/* Makes the deferred indices a kept axis, with a slot of partial states each. */
+/* Makes the deferred indices kept ones, with a slot of partial states each. */
 static void defer(pxe_task *task, pxe_deferral deferral)
 {
     pxe_layout *kept = &task->kept, *reduced = &task->reduced;
-    int64_t results = pxe_layout_count(kept);
-    int added = results == 1 ? 0 : kept->rank++;
-    copy_axis(kept, added, reduced, deferral.axis);
-    kept->extents[added] = deferral.count;
-    kept->operands[PXE_Y0].strides[added] = results;
-    follow_x(kept);
+    for (int axis = deferral.axis; deferral.count > 1; axis++) {
+        int64_t results = pxe_layout_count(kept), count = pxe_min(deferral.count, reduced->extents[axis]);
+        int added = results == 1 ? 0 : kept->rank++;
+        copy_axis(kept, added, reduced, axis);
+        kept->extents[added] = count;
+        kept->operands[PXE_Y0].strides[added] = results;
 
-    reduced->extents[deferral.axis] /= deferral.count;
-    for (int k = 0; k < reduced->operand_count; k++) reduced->operands[k].strides[deferral.axis] *= deferral.count;
+        reduced->extents[axis] /= count;
+        for (int k = 0; k < reduced->operand_count; k++) reduced->operands[k].strides[axis] *= count;
+        deferral.count /= count;
+    }
+    follow_x(kept);
     pxe_layout_simplify(reduced, PXE_Y1);
 }
 
@@ -90,11 +93,13 @@ static ptxelem_status emit_task(const emitter *e, const pxe_task *task, const px
     return pxe_emit_task(e->sink, task, deal, delivery, &e->problem->constants);
 }
 
+static uintptr_t next_slot(const emitter *e) { return e->partials + (uintptr_t)(e->slots * e->slot_bytes); }
+
 /* The emitter's task, with its results going to the next slot and its positions starting at 0. */
 static pxe_task towards_scratch(const emitter *e)
 {
     pxe_task task = e->task;
-    make_dense(&task.kept, PXE_Y0, e->partials + (uintptr_t)(e->slots * e->slot_bytes), task.cell->partial_bytes);
+    make_dense(&task.kept, PXE_Y0, next_slot(e), task.cell->partial_bytes);
     task.kept.operands[PXE_Y1] = (pxe_strides){.size = 1};
     return task;
 }
@@ -118,15 +123,17 @@ static ptxelem_status emit_some(emitter *e, const pxe_task *task, int64_t most_s
     return emit_partials(e, task, &deal);
 }
 
-static ptxelem_status emit_deferred(emitter *e, pxe_deferral deferral, int64_t most)
+/* `given` is bound for the next slot. */
+static ptxelem_status emit_deferred(emitter *e, const pxe_task *given, pxe_deferral deferral, int64_t most)
 {
-    pxe_task task = towards_scratch(e);
-    int64_t extent = task.reduced.extents[deferral.axis], left_over = extent % deferral.count;
+    pxe_task task = *given;
+    int64_t extent = task.reduced.extents[deferral.axis], left_over = extent % pxe_min(deferral.count, extent);
     defer(&task, deferral);
     PXE_TRY(emit_some(e, &task, (most - 1) / deferral.count, deferral.count));
     if (left_over == 0) return PTXELEM_OK;
 
-    task = towards_scratch(e);
+    task = *given;
+    task.kept.operands[PXE_Y0].address = next_slot(e);
     skip(&task, deferral.axis, extent - left_over);
     task.reduced.extents[deferral.axis] = left_over;
     return emit_some(e, &task, 1, 1);
@@ -150,7 +157,9 @@ static ptxelem_status emit_long(emitter *e, int64_t most)
             skip(&task, axis, outer % reduced->extents[axis]);
         task.reduced.extents[cut] = pxe_min(indices, extent - first);
         task.reduced.rank = cut + 1;
-        PXE_TRY(emit_some(e, &task, most / pieces, pieces));
+        pxe_deferral deferral = pxe_choose_deferral(e->sink, &task, most / pieces);
+        PXE_TRY(deferral.count > 1 ? emit_deferred(e, &task, deferral, most / pieces)
+                                   : emit_some(e, &task, most / pieces, pieces));
     }
     return PTXELEM_OK;
 }
@@ -202,7 +211,8 @@ static ptxelem_status emit_placed(const pxe_layout *kept, void *context)
     } else if (length > 0) {
         pxe_deferral deferral = pxe_choose_deferral(sink, &e->task, most);
         if (deferral.count > 1) {
-            PXE_TRY(emit_deferred(e, deferral, most));
+            pxe_task task = towards_scratch(e);
+            PXE_TRY(emit_deferred(e, &task, deferral, most));
         } else {
             pxe_deal deal = pxe_choose_deal(sink, &e->task, (pxe_partials){most, 0});
             sink->strategy = strategy_of(&deal);
@@ -254,11 +264,24 @@ static bool turn_outputs(pxe_sink *sink, pxe_reduce_problem *problem)
     return true;
 }
 
+/* The index of a lone element is 0, whatever x holds. */
+static bool needs_no_elements(const pxe_sink *sink, const pxe_reduce_problem *problem)
+{
+    return problem->op->indexed && problem->length == 1 && problem->delivery.modes[0] == PXE_REDUCE_UNWANTED &&
+           sink->options->strategy == PTXELEM_STRATEGY_AUTO;
+}
+
 ptxelem_status pxe_reduce_emit(pxe_sink *sink, const void *problem)
 {
+    const pxe_reduce_problem *given = problem;
+    if (needs_no_elements(sink, given)) {
+        sink->strategy = PTXELEM_STRATEGY_THREAD;
+        return pxe_map_emit_zeros(sink, &given->outputs[1]);
+    }
+
     emitter e;
     e.sink = sink;
-    e.problem = problem;
+    e.problem = given;
     e.task.cell = e.problem->cell;
     pxe_span span;
     pxe_measure(&span, e.problem->x);
@@ -270,7 +293,6 @@ ptxelem_status pxe_reduce_emit(pxe_sink *sink, const void *problem)
     e.task.kept = kept;
     if (!pxe_choose_turn(sink, &e.task)) return pxe_layout_split(&kept, emit_results, &e);
 
-    const pxe_reduce_problem *given = problem;
     pxe_reduce_problem turned = *given;
     if (!turn_outputs(sink, &turned)) return pxe_layout_split(&kept, emit_results, &e);
     lay_out(&kept, &e.task.reduced, &turned);

@@ -24,10 +24,12 @@ static inline int64_t bytes_per_index(const pxe_task *task)
     return element_size(task) * (1 + pxe_task_is_paired(task));
 }
 
-/* Each element that a warp loads has a sector to itself. */
+/* Each element that a warp loads has a sector to itself, or each run of a few, such as a complex number's parts. */
 static inline bool is_sparse(const pxe_task *task, const pxe_deal *deal)
 {
-    return deal->parts_first && llabs(reduced_stride(task, 0)) * element_size(task) >= SECTOR_BYTES;
+    int64_t size = element_size(task), run_bytes = task->reduced.extents[0] * reduced_stride(task, 0) * size;
+    int axis = task->reduced.rank > 1 && llabs(run_bytes) < SECTOR_BYTES;
+    return deal->parts_first && llabs(reduced_stride(task, axis)) * size >= SECTOR_BYTES << axis;
 }
 
 static inline bool is_under(const pxe_sink *sink, const pxe_task *task, int64_t bytes_per_multiprocessor)

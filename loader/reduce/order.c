@@ -11,6 +11,18 @@ enum {
     TURNED_BYTES = 64,           /* of x for each result and such output, up to which it pays for its traffic */
 };
 
+/* The order of indices may have put the fastest axis of x late. What is left must be numbered evenly, so the axes
+ * after it go too. */
+static pxe_deferral defer_fastest_axis(const pxe_task *task)
+{
+    int64_t count = 1;
+    for (int axis = task->reduced.rank - 1; axis > 0; axis--) {
+        count *= task->reduced.extents[axis];
+        if (reduced_stride(task, axis) == 1) return (pxe_deferral){axis, count};
+    }
+    return (pxe_deferral){0, 1};
+}
+
 pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials)
 {
     const pxe_deferral none = {0, 1};
@@ -26,9 +38,9 @@ pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int
         (last == 0 || (rows > 1 && run % rows == 0)))
         deferral.count = rows; /* several rows as one */
     else if (last > 0 && reduced_stride(task, 0) == 1 && run * size < NARROW_BYTES && kept_stride(task, 0) == run)
-        deferral.count = run;                             /* short runs side by side */
-    else if (last > 0 && reduced_stride(task, last) == 1) /* the order of indices has kept the fastest axis last */
-        deferral = (pxe_deferral){last, task->reduced.extents[last]};
+        deferral.count = run; /* short runs side by side */
+    else
+        deferral = defer_fastest_axis(task);
     bool pays = pxe_layout_count(&task->reduced) / deferral.count >= SHORTEST_DEFERRED;
     return pays && deferral.count < most_partials ? deferral : none;
 }

@@ -126,5 +126,6 @@ ptxelem_status pxe_reduce(const pxe_reduce_call *call, const ptxelem_options *op
         .problem = &problem,
         .accumulator = row->accumulator,
         .order_dependent = call->op->adds,
+        .needs_slack = true,
     });
 }

@@ -10,12 +10,13 @@ typedef struct {
     uint8_t lanes;    /* elements in one load */
     uint8_t depth;    /* loads that a thread has in flight: a batch */
     uint8_t resident; /* blocks that a multiprocessor holds at once, at least */
+    uint8_t held;     /* batches that a thread may load at once */
 } pxe_reduce_variant;
 
 /* The kernels of one element type. templates/reduce says what each does. */
 typedef struct {
     uint8_t partial_bytes; /* of a state in scratch */
-    pxe_reduce_variant rows, columns, skewed, gather, merge, staged;
+    pxe_reduce_variant rows, columns, skewed, gather, merge, staged, few;
 } pxe_reduce_cell;
 
 typedef struct {

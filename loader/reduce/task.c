@@ -120,7 +120,7 @@ ptxelem_status pxe_emit_task(pxe_sink *sink, const pxe_task *task, const pxe_dea
         if (deal->variant != &task->cell->merge) describe_reduced(&arguments, &task->reduced);
         if (deal->variant == &task->cell->staged)
             arguments.stretch_bytes = (uint32_t)deal->stretch_bytes;
-        else
+        else if (deal->variant != &task->cell->few)
             arguments.columns = describe_columns(task, deal, delivery->modes[0] != PXE_REDUCE_PARTIAL);
     }
     return pxe_emit(sink, &(pxe_launch){

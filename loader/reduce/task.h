@@ -54,7 +54,7 @@ pxe_deal pxe_choose_merge(const pxe_sink *sink, const pxe_task *task);
 /* Some layouts are read well only if a part of the reduced indices is kept apart, for the merge kernel to finish. */
 typedef struct {
     int axis;      /* of the reduced layout */
-    int64_t count; /* its fastest indices that are kept apart; 1 for none */
+    int64_t count; /* the fastest indices of that axis, or all of it and of the later ones; 1 for none */
 } pxe_deferral;
 
 pxe_deferral pxe_choose_deferral(const pxe_sink *sink, const pxe_task *task, int64_t most_partials);

@@ -9,22 +9,16 @@ enum {
     SIDE_BY_SIDE_BYTES = 256, /* where neighbouring rows are neighbours in memory */
     SMALL_CLASSES = 32,       /* and otherwise, for so few rows that a launch costs more */
     SMALL_ROWS = 1024,
+    SCATTERED_STORES = 1280, /* of a block, which take as long as that launch */
 };
-
-extern const pxe_map_op pxe_map_fill;
 
 static bool writes_whole_rows(const pxe_rowloss_problem *p)
 {
     bool is_side_by_side = p->walk.kept.operands[0].strides[0] < llabs(p->walk.reduced.operands[0].strides[0]);
     int64_t row_bytes = p->classes * p->walk.kept.operands[0].size;
     if (p->classes <= 1 || (is_side_by_side && row_bytes <= SIDE_BY_SIDE_BYTES)) return true;
-    return p->classes <= SMALL_CLASSES && p->rows <= SMALL_ROWS;
-}
-
-static ptxelem_status emit_zeros(pxe_sink *sink, const ptxelem_tensor *y)
-{
-    ptxelem_tensor zero = ptxelem_real(0);
-    return pxe_map_emit_step(sink, &pxe_map_fill, y, &zero);
+    int64_t stores = p->classes * pxe_min(p->rows, p->cell->picks->threads);
+    return p->classes <= SMALL_CLASSES && p->rows <= SMALL_ROWS && stores <= SCATTERED_STORES;
 }
 
 static ptxelem_status emit_piece(const pxe_layout *rows, void *context)
@@ -69,7 +63,7 @@ ptxelem_status pxe_rowloss_emit_picks(pxe_sink *sink, const void *problem)
     e.arguments.whole_rows = writes_whole_rows(p);
     if (dx && !e.arguments.whole_rows) {
         if (call->loss && dx->data && dx->data == call->inputs[0]->data) PXE_TRY(emit_loss_alone(&e));
-        PXE_TRY(emit_zeros(sink, dx));
+        PXE_TRY(pxe_map_emit_zeros(sink, dx));
     }
     return pxe_rowloss_visit(&e, &p->walk.kept, emit_piece);
 }

@@ -42,6 +42,35 @@ GPU_TEST(an_index_past_32_bits)
 }
 END_TEST
 
+GPU_TEST(the_first_index_in_pieces_of_a_transposed_tensor)
+{
+    const int64_t shape[] = {2048, 384, 2048}, strides[] = {384, 1, 2048 * 384};
+    ptxelem_tensor memory = filled(PTXELEM_U8, shape[0] * shape[1] * shape[2], 0);
+    ptxelem_tensor x = ptxelem_strided(memory.data, PTXELEM_U8, 3, shape, strides);
+    const int64_t places[][3] = {{2047, 383, 0}, {2000, 7, 2047}, {2000, 7, 5}, {11, 200, 1999}}; /* ever earlier */
+    for (int i = 0; i < COUNT(places); i++) {
+        const int64_t *at = places[i];
+        put(&memory, at[0] * strides[0] + at[1] + at[2] * strides[2], 1);
+        ck_assert_ldouble_eq(reduce_all(MAX_INDEXED, &x), (at[0] * shape[1] + at[1]) * shape[2] + at[2]);
+    }
+    OK(ptxelem_free(memory.data));
+}
+END_TEST
+
+GPU_TEST(narrow_columns_in_pieces)
+{
+    const int64_t rows = ((int64_t)1 << 30) + 21;
+    ptxelem_tensor memory = filled(PTXELEM_U8, 3 * rows, 1), x = ptxelem_reshape(&memory, 2, (int64_t[]){rows, 3});
+    for (int64_t column = 0; column < 3; column++) put(&memory, 3 * (rows - 1 - 10 * column) + column, 2 + column);
+    test_tensor y = test_output(PTXELEM_I64, 1, (int64_t[]){3}, NULL, 0);
+    OK(ptxelem_sum(&y.view, &x, &(ptxelem_axes){1, {0}}, NULL));
+    test_download(&y);
+    for (int64_t column = 0; column < 3; column++) ck_assert_int_eq(*(int64_t *)test_at(&y, column), rows + 1 + column);
+    test_free(&y);
+    OK(ptxelem_free(memory.data));
+}
+END_TEST
+
 GPU_TEST(more_than_2_to_the_32_elements)
 {
     ptxelem_tensor x = filled(PTXELEM_U8, 2 * PAST_32_BITS, 3), y = filled(PTXELEM_U8, PAST_32_BITS, 0);

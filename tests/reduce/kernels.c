@@ -10,6 +10,10 @@ static void run_kernels(trial t)
     run_on("columns", &t);
     t.x = (layout){"rk", .shape = {19, 2 * lanes + 1}};
     run_on(lanes > 1 ? "skewed" : "columns", &t);
+    t.x = (layout){"kr", .shape = {70, 3}, {7, -2}, .offset = 1};
+    if (t.options.strategy == PTXELEM_STRATEGY_AUTO) run_on("few", &t);
+
+    t.options.strategy = PTXELEM_STRATEGY_THREAD; /* the plan stages only large problems */
     t.x = (layout){"kr", .shape = {515, lanes > 2 ? 5 : 3}, {lanes > 1 ? 0 : 6, lanes > 1 ? 0 : 2}, .offset = 1};
     run_on("staged", &t);
 

@@ -96,6 +96,7 @@ TEST_LOOP(short_results, COUNT(probes))
 {
     trial t = probes[_i];
     int64_t lanes = lanes_of(&t);
+    t.options.strategy = PTXELEM_STRATEGY_THREAD;
     for (int64_t length = 1; length < 2 * lanes && length < 10; length += 1 + length / 5)
         run_layout("staged", t, (layout){"kr", .shape = {700 + length, length}, .offset = length});
     run_layout("staged", t, (layout){"krk", .shape = {300, 5, 3}, .offset = 1});
@@ -104,6 +105,38 @@ TEST_LOOP(short_results, COUNT(probes))
     /* Enough results that a block takes a whole stretch. */
     if (lanes == 4)
         run_layout("staged", t, (layout){"kr", .shape = {(int64_t)device_facts().multiprocessors * 4400, 3}});
+}
+END_TEST
+
+/* A thread has one result, and then with more than a wave of them each number up to the most. */
+TEST_LOOP(results_of_one_batch, COUNT(probes))
+{
+    trial t = probes[_i];
+    for (int64_t length = 1; length <= 4; length++) {
+        int64_t results = length == 1 ? 300 : device_facts().multiprocessors * (length - 1) * 1537;
+        t.scatters = length == 2;
+        t.specials = length == 3;
+        run_layout("few", t, (layout){"kr", .shape = {results, length}, {3 * length, 2}, .offset = length});
+    }
+    run_layout("few", t, (layout){"krkk", .shape = {7, 3, 5, 11}, {400, -2, 70, 6}});
+}
+END_TEST
+
+TEST_LOOP(the_index_of_a_lone_element_is_filled_in, 4)
+{
+    trial t = {MAX_INDEXED, PTXELEM_F32, .narrow = _i & 1, .scatters = _i & 2, .second_alone = true, .specials = true};
+    ptxelem_plan plan = run_layout(NULL, t, (layout){"krk", .shape = {37, 1, 9}});
+    ck_assert_int_eq(strncmp(plan.launches[0].kernel, "fill", 4), 0);
+}
+END_TEST
+
+/* From two batches to as many as a thread holds, and then a thread has two results of two. */
+TEST_LOOP(many_gathered_results_of_a_few_batches, COUNT(probes) - 1)
+{
+    static const int64_t lengths[] = {5, 8, 9, 13, 16};
+    int64_t results = (int64_t)device_facts().multiprocessors * 513;
+    for (int n = 0; n < (lanes_of(&probes[_i]) > 2 ? COUNT(lengths) : 2); n++)
+        run_layout("few", probes[_i], (layout){"rk", .shape = {lengths[n], results * (n ? 1 : 3)}, {7 * results, 2}});
 }
 END_TEST
 
@@ -141,7 +174,7 @@ END_TEST
 /* The last probe has one element to a vector anyway. */
 TEST_LOOP(tiny_problems_are_gathered, COUNT(probes) - 1)
 {
-    run_layout("gather", probes[_i], (layout){"krk", .shape = {5, 3, 275}});
+    run_layout("gather", probes[_i], (layout){"krk", .shape = {5, 5, 175}});
     run_layout("gather", probes[_i], (layout){"rk", .shape = {139, 19}});
     run_layout("gather", probes[_i], (layout){"r", .shape = {333}, .offset = 1});
 }
@@ -174,6 +207,7 @@ TEST_LOOP(short_results_in_another_order, COUNT(probes))
 {
     trial t = probes[_i];
     t.scatters = true;
+    t.options.strategy = PTXELEM_STRATEGY_THREAD;
     run_layout("staged", t, (layout){"kkkr", .shape = {3, 7, 190, lanes_of(&t) > 1 ? 3 : 1}, .offset = 1});
 }
 END_TEST
@@ -191,7 +225,7 @@ TEST_LOOP(short_results_follow_the_outputs, COUNT(probes))
     int64_t planes = (int64_t)device_facts().multiprocessors * lanes_of(&probes[_i]) * 4; /* enough to be staged */
     trial t = probes[_i];
     t.options.no_allocate = 1;
-    if (lanes_of(&t) == 4) run_layout("staged", t, (layout){"kkkr", .shape = {planes, 6, 32, 2}, {384, 1, 6, 192}});
+    if (lanes_of(&t) == 4) run_layout("staged", t, (layout){"kkkr", .shape = {planes, 6, 32, 5}, {960, 1, 6, 192}});
 }
 END_TEST
 
@@ -226,10 +260,14 @@ TEST_LOOP(every_count_of_steps, 2 * 3)
 }
 END_TEST
 
-TEST_LOOP(staged_teams_of_every_size, COUNT(probes) - 1)
+TEST_LOOP(only_many_results_are_staged, COUNT(probes) - 1)
 {
-    for (int64_t length = 7; length < 64 && length < 8 * lanes_of(&probes[_i]); length = 2 * length + 1)
-        run_layout("staged", probes[_i], (layout){"kr", .shape = {513, length}, .offset = 1});
+    int64_t many = (int64_t)device_facts().multiprocessors * 1701;
+    for (int64_t length = 7; length < 32 && length < 8 * lanes_of(&probes[_i]); length = 2 * length + 1) {
+        run_layout("staged", probes[_i], (layout){"kr", .shape = {many, length}, .offset = 1});
+        ptxelem_plan plan = run_layout(NULL, probes[_i], (layout){"kr", .shape = {513, length}, .offset = 1});
+        ck_assert_ptr_null(strstr(plan.launches[0].kernel, "staged"));
+    }
 }
 END_TEST
 
@@ -254,6 +292,20 @@ TEST_LOOP(deferred_indices, 2)
     ck_assert_int_eq(run_layout("skewed", t, (layout){"rkr", .shape = {n / 15 + 1, 5, 3}}).launch_count, 2);
     ck_assert_int_eq(run_layout("columns", t, (layout){"rkrk", .shape = {3, 2, n / 72 * 4 + 4, 3}}).launch_count, 2);
     run_layout(_i ? "columns" : "rows", t, (layout){"rr", .shape = {32, n / 32 + 1}, {1, 32}});
+
+    /* The fastest axis is neither the first nor the last, with one result and with two. */
+    int64_t last = n / 96 + 1;
+    run_layout(_i ? "columns" : "rows", t, (layout){"rrr", .shape = {3, 32, last}, {32, 1, 96}});
+    run_layout(_i ? "columns" : "rows", t, (layout){"rkrr", .shape = {3, 2, 16, last}, {16, 48 * last, 1, 48}});
+}
+END_TEST
+
+/* Once the fastest axis is deferred, the results are short and packed closely, but are partial states. */
+TEST(deferred_results_are_not_staged)
+{
+    int64_t rows = 90 * (int64_t)device_facts().multiprocessors + 2000;
+    ptxelem_plan plan = run_layout(NULL, probes[1], (layout){"krr", .shape = {rows, 3, 65}, {195, 1, 3}});
+    ck_assert_int_eq(plan.launch_count, 2);
 }
 END_TEST
 
@@ -320,6 +372,55 @@ TEST_LOOP(random_layouts, 400)
     t.narrow = flags & 2, t.drops = flags & 4, t.scatters = flags & 8;
     t.second_alone = (flags & 48) == 0, t.specials = (flags & 192) == 0;
     run_trial(&t);
+}
+END_TEST
+
+/* Large enough to be deferred or staged, with a few short axes and the axes in any order in memory. */
+TEST_LOOP(random_large_permutations, 60)
+{
+    test_seed((uint64_t)_i);
+    trial t = probes[test_between(0, COUNT(probes) - 1)];
+    char axes[MOST_AXES] = "";
+    int rank = (int)test_between(2, 4), order[4] = {0, 1, 2, 3};
+    int64_t room = device_facts().multiprocessors * test_between(1100, 3200) * lanes_of(&t), stride = 1;
+    for (int i = 1; i < rank; i++) {
+        int other = (int)test_between(0, i);
+        order[i] = order[other];
+        order[other] = i;
+    }
+    t.x = (layout){axes, .offset = test_between(0, 1)};
+    for (int i = 0, longest = (int)test_between(0, rank - 1); i < rank; i++) {
+        int axis = (longest + 1 + i) % rank;
+        axes[axis] = "krr"[test_between(0, 2)];
+        t.x.shape[axis] = axis == longest ? room + 1 : test_between(2, test_bits() & 1 ? 5 : 100);
+        room /= t.x.shape[axis];
+    }
+    for (int i = 0; i < rank; stride *= t.x.shape[order[i++]]) t.x.strides[order[i]] = stride;
+    run_trial(&t);
+}
+END_TEST
+
+/* So many partial states are too many for an even share of the workspace, or leave none of it spare. */
+TEST_LOOP(the_preferred_workspace_gives_the_launches_of_the_pool, 40)
+{
+    test_seed((uint64_t)_i);
+    int64_t shape[] = {test_between(64, 5000), test_between(2, 3000), test_between(2, 4000)};
+    int64_t strides[] = {shape[1], 1, shape[0] * shape[1]};
+    ptxelem_tensor x =
+        ptxelem_strided(NULL, PTXELEM_U8, 3, shape, _i % 2 ? strides : (int64_t[]){1, shape[0], strides[2]});
+    ptxelem_tensor y = ptxelem_dense(NULL, PTXELEM_I64, 3, (int64_t[]){1, _i % 4 ? 1 : shape[1], 1});
+    const ptxelem_axes axes = {_i % 4 ? 3 : 2, {0, 2, 1}};
+    ptxelem_plan pooled, given;
+    OK(call(MAX_INDEXED, NULL, &y, &x, &axes, &(ptxelem_options){.plan_only = &pooled}));
+    ptxelem_options options = {.workspace_bytes = pooled.preferred_workspace, .plan_only = &given, .no_allocate = 1};
+    OK(ptxelem_malloc(&options.workspace, options.workspace_bytes, 0));
+    OK(call(MAX_INDEXED, NULL, &y, &x, &axes, &options));
+    OK(ptxelem_free(options.workspace));
+    ck_assert_int_eq(given.launch_count, pooled.launch_count);
+    for (int n = 0; n < given.launch_count && n < PTXELEM_PLAN_LAUNCHES; n++) {
+        ck_assert_str_eq(given.launches[n].kernel, pooled.launches[n].kernel);
+        ck_assert_int_eq(given.launches[n].grid[0], pooled.launches[n].grid[0]);
+    }
 }
 END_TEST
 

@@ -179,11 +179,13 @@ ptxelem_plan run_trial(const trial *t)
     return plan;
 }
 
+static bool takes_singles(const char *variant) { return !strcmp(variant, "gather") || !strcmp(variant, "few"); }
+
 ptxelem_plan run_on(const char *variant, const trial *t)
 {
     ptxelem_plan plan = run_trial(t);
     const char *chosen = strrchr(plan.launches[0].kernel, '_') + 1;
-    if (t->options.strategy == PTXELEM_STRATEGY_AUTO && !strcmp(chosen, "gather") && strcmp(variant, "gather") != 0) {
+    if (t->options.strategy == PTXELEM_STRATEGY_AUTO && takes_singles(chosen) && !takes_singles(variant)) {
         trial forced = *t;
         forced.options.strategy = PTXELEM_STRATEGY_WARP;
         return run_on(variant, &forced);

@@ -25,6 +25,7 @@ _VARIANTS = {
     "gather": ("columns", "columns", "a thread has one result", "nothing of the strides"),
     "merge": ("columns", "columns", "a thread has one result", "x holds partial states"),
     "staged": ("staged", "stretch_bytes span", "a block has a tile of results", "a tile lies within its stretch"),
+    "few": ("few", "", "a thread has whole results", "one reduced axis; chunk is a power of two"),
 }
 
 
@@ -42,12 +43,19 @@ class Variant:
         state_words = sum(value.dtype.size for value in cell.state()) // 4
         if self.name == "merge":
             return 4 if cell.partial_bytes <= 8 else 2
+        if self.name == "few":
+            return 5 if cell.dtype.size <= 4 and state_words <= 2 else 4
         held_words = state_words * (1 if self.name == "rows" else self.batch.lanes)
         held_words += 16 * (self.name == "skewed")  # the second vector of each pair
         is_cramped = self.name == "gather" or (self.name == "columns" and cell.op.name == "prod")
         held_words += 13 * (is_cramped and self.batch.depth == 8)  # more addresses, and what it takes to find them
         held_words += 16 * (cell.op.paired and self.name == "gather")
         return 4 if held_words <= 16 else 3 if held_words <= 32 else 2
+
+    @property
+    def held(self) -> int:
+        """The batches that a thread may load at once."""
+        return BATCH_BYTES // (self.batch.depth * max(self.batch.bytes, 4)) if self.name == "few" else 1
 
     @property
     def half_batch(self) -> Batch | None:
@@ -92,6 +100,7 @@ def _variants(cell: Cell) -> list[Variant]:
         "gather": (1, min(8, BATCH_BYTES // size)),
         "merge": (1, 8 if cell.partial_bytes <= 16 else 4),
         "staged": (1, 4),
+        "few": (1, 4),
     }
     if cell.op.vectors:
         shapes = {name: shapes[name] for name in ("rows", "gather", "merge")}
