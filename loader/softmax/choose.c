@@ -42,6 +42,7 @@ enum {
     MOST_CROWDED = 67,
     SMALLEST_CROWDED = 13 * 1024, /* bytes: the threads that a smaller one would leave idle cost more */
     FEWEST_TILE_ROWS = 64,
+    MANY_WIDE_ROWS = 2048, /* of two or four f64 elements, for each SM */
 
     /* Strips */
     NARROWEST_TEAM = 4,    /* threads along a row that has this many elements for each, for the sake of the stores */
@@ -152,6 +153,8 @@ static bool are_rows_contiguous(const facts *f)
     return f->reduced->rank == 1;
 }
 
+static bool is_gradient(const facts *f) { return f->problem->tensor_count > 2; }
+
 /* A loss has other operands to read. */
 static bool is_plain_map(const facts *f)
 {
@@ -169,6 +172,17 @@ static bool would_crowd(const facts *f, int64_t tile_rows)
     return percent >= LEAST_CROWDED && percent <= MOST_CROWDED;
 }
 
+/* In a tile, rows of whole vectors meet in the same banks, though with an odd number of f64 vectors only in pairs. The
+ * other kernels are slower still on one misaligned vector of 16-bit elements, and on very many exponentials of f64. */
+static bool suffers_bank_conflicts(const facts *f)
+{
+    int64_t lanes = f->problem->cell->rows.lanes, size = f->reduced->operands[0].size;
+    if (f->length != lanes && f->length % pxe_max(lanes, 4) != 0) return false;
+    if (!is_plain_map(f)) return true;
+    if (size == 2) return f->length > lanes || is_aligned(f, 0, f->reduced, (int)lanes);
+    return size == 4 || is_gradient(f) || f->length > 4 || f->rows < MANY_WIDE_ROWS * f->busy_blocks;
+}
+
 static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
 {
     int64_t round_bytes = THREADS * f->length * pxe_softmax_element_bytes(f->problem);
@@ -179,10 +193,7 @@ static bool choose_tiles(pxe_softmax_choice *choice, const facts *f)
     for (int k = 0; k < f->problem->tensor_count; k++)
         if (f->kept->operands[k].strides[0] != f->length) return false;
 
-    /* Rows of whole vectors would meet in the same banks, though with an odd number of f64 vectors only in pairs. */
-    int64_t lanes = f->problem->cell->rows.lanes;
-    bool has_few = f->rows < THREADS * f->busy_blocks;
-    if (!f->forced_members && (has_few || f->length == lanes || f->length % pxe_max(lanes, 4) == 0)) return false;
+    if (!f->forced_members && (f->rows < THREADS * f->busy_blocks || suffers_bank_conflicts(f))) return false;
     int64_t wave_rows = (int64_t)THREADS * TILE_BLOCKS * f->sink->device->multiprocessors;
     int64_t rounds = pxe_min(pxe_ceil_div(TILE_BYTES, round_bytes), pxe_ceil_div(f->rows, wave_rows));
     int64_t tile_rows = THREADS * rounds >> is_half;
@@ -196,8 +207,6 @@ static bool has_whole_vectors(const facts *f)
 {
     return is_aligned(f, 0, f->reduced, f->problem->cell->rows.lanes) && !is_astray(f);
 }
-
-static bool is_gradient(const facts *f) { return f->problem->tensor_count > 2; }
 
 /* Single elements of 32 bits or more keep up with memory if they have little arithmetic and few idle slots. The rows
  * kernel's narrow teams do so only where rows are whole cache lines. */
@@ -233,10 +242,14 @@ static int64_t most_short_blocks(const facts *f, int64_t members)
     return f->rows < THREADS * f->busy_blocks ? 2 * SHORT_BLOCKS : WIDE_SHORT_BLOCKS;
 }
 
-/* A narrow team's stores each cover only a part of a sector, so it grows while the GPU has room. */
+/* A narrow team's stores each cover only a part of a sector, so it grows while the GPU has room. With little
+ * arithmetic, it grows to half a sector in any case, or a whole one in a gradient. */
 static int64_t widened_team(const facts *f, int64_t members, int64_t most)
 {
     int64_t size = f->reduced->operands[0].size, room = (size + 1) * f->busy_blocks;
+    bool must_grow = size > 2 && is_plain_map(f) && are_rows_contiguous(f) && (f->length > 3 || is_gradient(f));
+    int64_t least_bytes = must_grow ? SECTOR_BYTES / 2 << is_gradient(f) : 0;
+    while (members < most && members * size < least_bytes && 2 * members * SPARE_SLOTS <= f->length + 1) members *= 2;
     while (size > 2 && members < most && members * size < 2 * SECTOR_BYTES && members * SPARE_SLOTS < f->length &&
            blocks_for(f->rows, 2 * members) <= room)
         members *= 2;
@@ -327,9 +340,13 @@ static bool stream_rows(pxe_softmax_choice *choice, const facts *f, int64_t row_
     return true;
 }
 
-/* The rows kernel would stage such inputs an element at a time, in teams too narrow to share a sector. */
-static bool are_short_and_astray(const facts *f)
+/* The rows kernel would stage such inputs an element at a time, in teams too narrow to share a sector. Its vectors make
+ * up for that in rows of 16-bit elements with ragged ends, and in rows of one, two or four vectors. */
+static bool are_short_and_astray(const facts *f, bool is_ragged)
 {
+    int64_t size = f->reduced->operands[0].size, bytes = f->length * size;
+    int64_t most_bytes = is_gradient(f) && size > 2 ? 2 * VECTOR_BYTES : 4 * VECTOR_BYTES;
+    if (is_ragged ? size == 2 : bytes <= most_bytes && bytes == pxe_power_of_two_from(bytes)) return false;
     return is_plain_map(f) && allows_short(f) && are_rows_contiguous(f) &&
            f->length < SHORTEST_ASTRAY << is_gradient(f) && is_astray(f);
 }
@@ -340,7 +357,7 @@ static bool choose_rows(pxe_softmax_choice *choice, const facts *f)
     if (f->reduced->rank > 1 || !are_in_step(f, f->problem->output_count, variant->lanes) || is_crossing(f))
         return false;
     bool is_ragged = !is_aligned(f, 0, f->reduced, variant->lanes);
-    if ((is_ragged && f->length < SHORTEST_RAGGED) || are_short_and_astray(f)) return false;
+    if ((is_ragged && f->length < SHORTEST_RAGGED) || are_short_and_astray(f, is_ragged)) return false;
 
     int64_t vectors = f->length / variant->lanes, row_bytes = vectors * variant->input_bytes;
     int64_t fewest = is_ragged ? variant->lanes : pxe_min(vectors, 2);

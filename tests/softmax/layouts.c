@@ -189,7 +189,7 @@ TEST_LOOP(many_f32_rows_out_of_step_stay_in_registers, OPERATIONS)
 TEST_LOOP(many_short_misaligned_rows_stay_in_registers, 8)
 {
     softmax_case c = case_of_cell(_i / 2);
-    set_matrix(&c, many_rows(2048), 32, 1);
+    set_matrix(&c, many_rows(2048), 24, 1);
     c.offsets[0] = _i % 2;
     c.offsets[1] = 1;
     c.y_type = c.x_type;
@@ -223,6 +223,17 @@ TEST_LOOP(many_columns_of_two_stay_in_registers, 4)
     c.offsets[1] = 13;
     plan = check_case(&c);
     expect_variant(&plan, "short");
+}
+
+/* Rows of one or two vectors, with the input and then the output out of step. */
+TEST_LOOP(many_rows_of_a_vector_or_two, 2 * COUNT(some_cells))
+{
+    softmax_case c = case_of_cell(some_cells[_i / 2]);
+    c.offsets[_i % 2] = 1;
+    for (int64_t vectors = 1; vectors <= 2; vectors++) {
+        set_matrix(&c, many_rows(2100), vectors * 16 / (int64_t)ptxelem_dtype_size(c.x_type), 1);
+        check_case(&c);
+    }
 }
 
 TEST(registers_take_no_step_past_32_bits)
