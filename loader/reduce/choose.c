@@ -19,6 +19,7 @@ enum {
     FEW_SHORT_RESULTS = 1700,  /* the same, if each has up to SHORTEST_OF_RUNS elements */
     FEW_BYTES = 48 << 10,      /* of x for each multiprocessor, under which that holds */
     FEWEST_UNSHARED = 512,     /* results for each multiprocessor, for a thread to take several batches of one */
+    MOST_UNSTAGED = 10000,     /* and up to which that beats staging them */
     TINY_WAVES = 2,            /* of threads, within which gathering beats skewed vectors */
     TINY_BYTES = 1 << 10,      /* of x for each multiprocessor, under which runs with edges may be gathered */
     MODEST_BYTES = 64 << 10,   /* and under which narrow tiles are better than a second kernel */
@@ -116,6 +117,8 @@ static bool try_staged(pxe_deal *deal, const pxe_sink *sink, const pxe_task *tas
     if (inner > THREADS && sink->options->strategy == PTXELEM_STRATEGY_AUTO && is_under(sink, task, SMALL_BYTES))
         return false;                                                                       /* too few blocks */
     if (pitch > 2 * inner * deal->steps && pitch * size > SHORTEST_RUN_BYTES) return false; /* mostly gaps */
+    int64_t gap = pitch - reach - 1;
+    if (inner > 1 && gap * size >= NARROW_BYTES && 3 * gap > pitch) return false; /* which lines would leave out */
 
     deal->variant = &task->cell->staged;
     int64_t results = (PXE_REDUCE_STAGE_BYTES - VECTOR_BYTES) / (pitch * size) * inner;
@@ -188,15 +191,17 @@ static void choose_variant(pxe_deal *deal, const pxe_sink *sink, const pxe_task 
                         (kept_stride(task, 0) == 0 || llabs(reduced_stride(task, 0)) < kept_stride(task, 0));
 }
 
-/* In place of a kernel that has no vectors either. Results of several batches must be too many for threads to share. */
+/* In place of a kernel that gains little from vectors. Results of several batches must be too many to share. */
 static bool try_few(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
     const pxe_reduce_variant *few = &task->cell->few;
     int64_t steps = deal->steps, most = (int64_t)few->held * few->depth;
     if (task->reduced.rank > 1 || steps > most) return false;
-    bool is_gathered = deal->variant == &task->cell->gather, is_one_batch = steps <= few->depth;
-    if (!is_gathered && !(deal->variant == &task->cell->staged && is_one_batch)) return false;
-    if (!is_one_batch && deal->items < (int64_t)FEWEST_UNSHARED * sink->device->multiprocessors) return false;
+    bool is_gathered = deal->variant == &task->cell->gather;
+    bool is_narrow = deal->variant == &task->cell->skewed && deal->width * element_size(task) < NARROW_BYTES;
+    if (!is_gathered && !is_narrow && deal->variant != &task->cell->staged) return false;
+    int64_t share = pxe_layout_count(&task->kept) / sink->device->multiprocessors;
+    if (steps > few->depth && (share < FEWEST_UNSHARED || (!is_gathered && share > MOST_UNSTAGED))) return false;
     *deal = start_deal(task);
     deal->variant = few;
     deal->chunk = pxe_power_of_two_from(pxe_max(steps, few->depth));
@@ -206,6 +211,16 @@ static bool try_few(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 }
 
 /* ---- The shape of a block ---- */
+
+/* A line's items. With vectors, also those of the other lines that lie within one step of it. */
+static int64_t close_items(const pxe_task *task, const pxe_deal *deal)
+{
+    if (deal->width == 1) return task->kept.extents[0];
+    int64_t results = 1;
+    for (int axis = 0; axis < task->kept.rank && kept_stride(task, axis) < llabs(reduced_stride(task, 0)); axis++)
+        results *= task->kept.extents[axis];
+    return pxe_ceil_div(deal->width, deal->variant->lanes) * pxe_max(results / deal->width, 1);
+}
 
 static int64_t widest_tile(const pxe_sink *sink, const pxe_task *task, const pxe_deal *deal)
 {
@@ -328,7 +343,8 @@ static double merge_cost(const pxe_sink *sink, const pxe_task *task, pxe_partial
 static void choose_splits(pxe_deal *deal, pxe_sink *sink, const pxe_task *task, pxe_partials partials)
 {
     int64_t rounds = rounds_of(deal, 1), tiles = pxe_ceil_div(deal->items, deal->tile);
-    if (rounds <= 1 || (is_gathered_tiny(sink, task, deal) && !is_sparse(task, deal))) return;
+    bool has_sparse_partner = pxe_task_is_paired(task) && llabs(pxe_task_partner(task).stride) >= SECTOR_BYTES;
+    if (rounds <= 1 || (is_gathered_tiny(sink, task, deal) && !is_sparse(task, deal) && !has_sparse_partner)) return;
     double best = split_cost(sink, task, deal, 1) + (partials.unsplit ? merge_cost(sink, task, partials, 1) : 0);
 
     /* Clusters cannot fill every multiprocessor, so they take half of the room at most. */
@@ -376,9 +392,8 @@ pxe_deal pxe_choose_deal(pxe_sink *sink, const pxe_task *task, pxe_partials part
     if (strategy != PTXELEM_STRATEGY_AUTO) {
         force_block(&deal, strategy);
     } else if (!try_unshared_columns(&deal, sink, task)) {
-        int64_t line = deal.width > 1 ? pxe_ceil_div(deal.width, deal.variant->lanes) : task->kept.extents[0];
-        int64_t widest = widest_tile(sink, task, &deal);
-        shape_block(&deal, sink, deal.parts_first ? 1 : pxe_min(line, widest));
+        int64_t neighbours = deal.parts_first ? 1 : pxe_min(close_items(task, &deal), widest_tile(sink, task, &deal));
+        shape_block(&deal, sink, neighbours);
         trim_block(&deal, task);
         if (deal.variant == &task->cell->rows) fill_batches(&deal, sink);
     }

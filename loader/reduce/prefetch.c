@@ -7,6 +7,7 @@ enum {
     LEAD_BYTES = 1 << 20,     /* by which blocks of columns prefetch a dense x, beyond the last step of their results */
     LONGEST_LEAD = 10 << 20,  /* in all */
     AHEAD_BLOCKS = 2,         /* for each multiprocessor, from a block to the one that it otherwise prefetches for */
+    SHORT_PIECE_BYTES = 1024, /* a contiguous piece of x under this shares many of its cache lines with the gaps */
 };
 
 /* The task is all of x, which has next to no gaps, and blocks go through it from its lowest address up. */
@@ -16,6 +17,28 @@ static bool goes_through_span(const pxe_task *task)
     int64_t gaps = (int64_t)task->span.bytes - bytes;
     return !pxe_task_is_paired(task) && task->kept.operands[PXE_X].address == task->span.low && gaps >= 0 &&
            gaps <= bytes / FEW_GAPS;
+}
+
+/* Among the axes that step past a piece of so many elements, the nearest. */
+static void find_next_axis(int64_t *pitch, int64_t *extent, const pxe_layout *layout, int64_t piece)
+{
+    for (int axis = 0; axis < layout->rank; axis++) {
+        int64_t stride = llabs(layout->operands[PXE_X].strides[axis]);
+        if (layout->extents[axis] > 1 && stride >= piece && stride < *pitch)
+            *pitch = stride, *extent = layout->extents[axis];
+    }
+}
+
+/* A prefetch brings a whole cache line, where a load takes only its sectors. */
+static bool would_bring_gaps(const pxe_task *task)
+{
+    for (int64_t piece = 1, extent = 0; piece * element_size(task) < SHORT_PIECE_BYTES; piece *= extent) {
+        int64_t pitch = INT64_MAX;
+        find_next_axis(&pitch, &extent, &task->kept, piece);
+        find_next_axis(&pitch, &extent, &task->reduced, piece);
+        if (pitch > piece) return pitch < INT64_MAX && (pitch - piece) * element_size(task) >= SECTOR_BYTES;
+    }
+    return false;
 }
 
 /* A share must be what its own block reads: L2 has two halves, and another block may need it in the other. */
@@ -51,6 +74,7 @@ static void prefetch_columns(pxe_deal *deal, const pxe_sink *sink, const pxe_tas
 
 void pxe_choose_prefetch(pxe_deal *deal, const pxe_sink *sink, const pxe_task *task)
 {
+    if (would_bring_gaps(task)) return;
     if (deal->variant == &task->cell->rows) prefetch_rows(deal, sink, task);
     if (deal->width > 1) prefetch_columns(deal, sink, task);
 

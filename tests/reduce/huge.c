@@ -62,7 +62,7 @@ GPU_TEST(narrow_columns_in_pieces)
     const int64_t rows = ((int64_t)1 << 30) + 21;
     ptxelem_tensor memory = filled(PTXELEM_U8, 3 * rows, 1), x = ptxelem_reshape(&memory, 2, (int64_t[]){rows, 3});
     for (int64_t column = 0; column < 3; column++) put(&memory, 3 * (rows - 1 - 10 * column) + column, 2 + column);
-    test_tensor y = test_output(PTXELEM_I64, 1, (int64_t[]){3}, NULL, 0);
+    test_tensor y = test_output(PTXELEM_U64, 1, (int64_t[]){3}, NULL, 0);
     OK(ptxelem_sum(&y.view, &x, &(ptxelem_axes){1, {0}}, NULL));
     test_download(&y);
     for (int64_t column = 0; column < 3; column++) ck_assert_int_eq(*(int64_t *)test_at(&y, column), rows + 1 + column);

@@ -122,6 +122,17 @@ TEST_LOOP(results_of_one_batch, COUNT(probes))
 }
 END_TEST
 
+/* Two vectors and then a gap as long, which a stage would copy, and which must not make a block's tile so narrow. */
+TEST(short_lines_with_gaps)
+{
+    int64_t lines = (int64_t)device_facts().multiprocessors * 130;
+    trial t = {.op = SUM, .dtype = PTXELEM_F16};
+    run_layout("columns", t, (layout){"krk", .shape = {lines, 16, 16}, {512, 16, 1}});
+    ptxelem_plan plan = run_layout("columns", t, (layout){"rkk", .shape = {200, lines / 10, 16}, {lines * 4, 32, 1}});
+    ck_assert_int_le(plan.launches[0].grid[0], lines / 10 / 2);
+}
+END_TEST
+
 TEST_LOOP(the_index_of_a_lone_element_is_filled_in, 4)
 {
     trial t = {MAX_INDEXED, PTXELEM_F32, .narrow = _i & 1, .scatters = _i & 2, .second_alone = true, .specials = true};
@@ -222,7 +233,7 @@ TEST_LOOP(short_results_follow_the_outputs, COUNT(probes))
         run_layout(NULL, probes[_i], (layout){"kkkr", .shape = {30, 6, n, 2}, {12 * n, 1, 6, 6 * n}});
         run_layout(NULL, probes[_i], (layout){"kkr", .shape = {21, n, 16}, {1, 21, 21 * n}});
     }
-    int64_t planes = (int64_t)device_facts().multiprocessors * lanes_of(&probes[_i]) * 4; /* enough to be staged */
+    int64_t planes = (int64_t)device_facts().multiprocessors * lanes_of(&probes[_i]) * 14; /* enough to be staged */
     trial t = probes[_i];
     t.options.no_allocate = 1;
     if (lanes_of(&t) == 4) run_layout("staged", t, (layout){"kkkr", .shape = {planes, 6, 32, 5}, {960, 1, 6, 192}});
@@ -262,8 +273,8 @@ END_TEST
 
 TEST_LOOP(only_many_results_are_staged, COUNT(probes) - 1)
 {
-    int64_t many = (int64_t)device_facts().multiprocessors * 1701;
-    for (int64_t length = 7; length < 32 && length < 8 * lanes_of(&probes[_i]); length = 2 * length + 1) {
+    for (int64_t length = 7; length < 32 && length < 8 * lanes_of(&probes[_i]); length += 12) {
+        int64_t many = (int64_t)device_facts().multiprocessors * (length <= 16 ? 10001 : 1701);
         run_layout("staged", probes[_i], (layout){"kr", .shape = {many, length}, .offset = 1});
         ptxelem_plan plan = run_layout(NULL, probes[_i], (layout){"kr", .shape = {513, length}, .offset = 1});
         ck_assert_ptr_null(strstr(plan.launches[0].kernel, "staged"));
