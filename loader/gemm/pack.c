@@ -9,7 +9,7 @@ static ptxelem_status convert(pxe_sink *sink, const pxe_kernel *kernel, const px
     /* To transpose, two lanes fill a sector of the result and the others read neighbouring rows. */
     int64_t padded = pxe_round_up(arguments.length, PXE_GEMM_PIECE_RUN), threads = padded / PXE_GEMM_CONVERSION_LANES;
     int64_t lanes = pxe_gemm_is_across(&arguments.from) ? 2 : pxe_min(threads & -threads, PXE_GEMM_THREADS);
-    while (2 * lanes * arguments.rows <= PXE_GEMM_THREADS) lanes *= 2; /* few rows would leave threads idle */
+    lanes = pxe_max(lanes, PXE_GEMM_THREADS / pxe_power_of_two_from(arguments.rows)); /* for few rows */
     int64_t across = pxe_ceil_div(threads, lanes), down = pxe_ceil_div(arguments.rows, PXE_GEMM_THREADS / lanes);
     int64_t inner = pxe_gemm_entries(p, &arguments.from, 0), entries = inner * pxe_gemm_entries(p, &arguments.from, 1);
     arguments.padded_length = (uint32_t)padded;
