@@ -87,33 +87,29 @@ class Skeletons:
     def strided(self, cell: Cell, slots: int) -> Variant:
         return self._strips(cell, slots, "strided", "at most 2^30 rows and strips")
 
-    def short(self, cell: Cell) -> Variant:
+    def _in_registers(self, cell: Cell, slots: int, signature: Signature, requires: str, *, is_warp: bool) -> Variant:
         kernel = Kernel(
-            name=f"{cell.name}_short",
+            name=f"{cell.name}_warp{slots}" if is_warp else f"{cell.name}_short",
             formula=cell.op.formula,
             template=f"{self.folder}/short.ptx.j2",
-            signature=self.signature(cell, ("team", "rows", "length"), rows="row_places", step="steps"),
+            signature=signature,
             threads=THREADS,
-            launch="a team takes a row",
-            requires=f"steps are under 2 GB; a member has at most {SHORT_SLOTS} elements",
-            context={"cell": cell, "slots": SHORT_SLOTS, "area_bytes": AREA_BYTES, "is_warp": False},
-            macros=self.macros(cell.op),
-        )
-        return Variant(kernel, cell, SHORT_SLOTS)
-
-    def warp(self, cell: Cell, slots: int) -> Variant:
-        kernel = Kernel(
-            name=f"{cell.name}_warp{slots}",
-            formula=cell.op.formula,
-            template=f"{self.folder}/short.ptx.j2",
-            signature=self.signature(cell, ("rows", "length"), rows="row_places"),
-            threads=THREADS,
-            launch="a warp takes a row",
-            requires=f"rows are contiguous, with at most {32 * slots} elements",
-            context={"cell": cell, "slots": slots, "area_bytes": AREA_BYTES, "is_warp": True},
+            launch=f"a {'warp' if is_warp else 'team'} takes a row",
+            requires=requires,
+            context={"cell": cell, "slots": slots, "area_bytes": AREA_BYTES, "is_warp": is_warp},
             macros=self.macros(cell.op),
         )
         return Variant(kernel, cell, slots)
+
+    def short(self, cell: Cell) -> Variant:
+        signature = self.signature(cell, ("team", "rows", "length"), rows="row_places", step="steps")
+        requires = f"steps are under 2 GB; a member has at most {SHORT_SLOTS} elements"
+        return self._in_registers(cell, SHORT_SLOTS, signature, requires, is_warp=False)
+
+    def warp(self, cell: Cell, slots: int) -> Variant:
+        signature = self.signature(cell, ("rows", "length"), rows="row_places")
+        requires = f"rows are contiguous, with at most {32 * slots} elements"
+        return self._in_registers(cell, slots, signature, requires, is_warp=True)
 
     def tiles(self, cell: Cell) -> Variant:
         kernel = Kernel(
